@@ -1,0 +1,23 @@
+"""Writing files so that a crash or a full disk leaves the old content whole."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.writelines(chunks)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def make_ignored_folder(path: Path) -> None:
+    """Make a folder that keeps itself out of git."""
+    path.mkdir(parents=True, exist_ok=True)
+    if not (marker := path / ".gitignore").exists():
+        marker.write_bytes(b"*\n")

@@ -1,0 +1,69 @@
+"""How we tell users that their input is wrong: what, where, and the way to mend it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "note", "warning"]
+
+
+class Source(Struct, frozen=True, gc=False):
+    """A place in a file. The path is relative to the git checkout; lines and columns count from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Diagnostic(Struct, frozen=True):
+    """One finding of validation."""
+
+    severity: Severity
+    message: str
+    hint: str = ""
+    source: Source | None = None
+    excerpt: str = ""
+    """The text of the source line."""
+    stops_run: bool = True
+
+
+class Problem(Exception):
+    """A mistake that the user can mend. Code that knows where it is adds the source."""
+
+    def __init__(self, message: str, hint: str = "", source: Source | None = None) -> None:
+        super().__init__(message)
+        self.message, self.hint, self.source = message, hint, source
+
+    def __str__(self) -> str:
+        return f"{self.message}. {self.hint}" if self.hint else self.message
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [Diagnostic("error", self.message, self.hint, self.source)]
+
+
+class Invalid(Problem):
+    """Everything that validation found, at least one of which stops the run."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self._diagnostics = list(diagnostics)
+        lines = (f"{d.source or 'promptjury'}: {d.message}. {d.hint}".strip() for d in self._diagnostics if d.stops_run)
+        super().__init__("\n".join(lines))
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self._diagnostics
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A hint that names the nearest known name, or else lists them."""
+    names = {each.casefold(): each for each in sorted(known)}
+    if near := get_close_matches(name.casefold(), names, n=1):
+        return f"Did you mean `{names[near[0]]}`?"
+    listed = ", ".join(f"`{each}`" for each in list(names.values())[:20])
+    return f"Choose from {listed}{' ...' if len(names) > 20 else '.'}" if names else ""

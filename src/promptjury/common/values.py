@@ -1,0 +1,65 @@
+"""JSON values: comparing, walking, naming and quoting them."""
+
+import json
+import re
+from hashlib import sha256
+from typing import Any, Final
+
+import msgspec
+
+MISSING: Final[Any] = object()
+"""What `dig` returns for a path that is not there, which is not the same as null."""
+
+_CANONICAL = msgspec.json.Encoder(order="sorted")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def same(left: Any, right: Any) -> bool:
+    """JSON equality: 1 equals 1.0, but not true or "1"."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(value, right[key]) for key, value in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def dig(value: Any, path: str) -> Any:
+    """The value at a dotted path, where a number indexes a list, or MISSING."""
+    for step in path.split("."):
+        if isinstance(value, dict):
+            value = value.get(step, MISSING)
+        elif isinstance(value, list) and step.isdecimal() and len(step) < 10 and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return MISSING
+    return value
+
+
+def digest(value: Any, length: int = 64) -> str:
+    """A SHA-256 of the content that does not depend on the order of keys."""
+    return sha256(_CANONICAL.encode(value)).hexdigest()[:length]
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quote(value: Any, length: int = 120) -> str:
+    """A value as short, one-line JSON, for a message."""
+    shown = value[:length] if isinstance(value, str) else value
+    return clip(json.dumps(shown, ensure_ascii=False, default=str), length)
+
+
+def well_formed(text: str) -> str:
+    """The text with U+FFFD for each lone surrogate, which JSON can spell but UTF-8 cannot."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 case`, `2,000 cases`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,29 @@
+"""Report formats by name. Built-in and custom ones register the same way."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from promptjury.runs.records import Report
+
+Render = Callable[[Report], Iterable[str]]
+"""Gives the text in pieces, so that a large run is never in memory at once. One whole string will do too."""
+
+
+@dataclass(frozen=True)
+class Reporter:
+    render: Render
+    file: str | None
+    """Its name in the report folder, if every run should write it."""
+
+
+REPORTERS: dict[str, Reporter] = {}
+
+
+def reporter(name: str, *, file: str | None = None) -> Callable[[Render], Render]:
+    """Register a function as the format `name`."""
+
+    def register(render: Render) -> Render:
+        REPORTERS[name] = Reporter(render, file)
+        return render
+
+    return register

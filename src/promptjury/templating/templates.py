@@ -1,0 +1,99 @@
+"""Templates in four syntaxes. Each renders once, unescaped, and refuses a missing variable."""
+
+import string
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, Literal
+
+from promptjury.common.problems import Problem, suggest
+from promptjury.common.values import MISSING, as_text, dig
+
+Syntax = Literal["jinja", "format", "dollar", "none"]
+
+
+class TemplateError(Problem):
+    """`line` counts within the template. `missing` is set when the data lacks something that the template reads."""
+
+    def __init__(self, message: str, hint: str = "", *, line: int = 1, missing: bool = False) -> None:
+        super().__init__(message, hint)
+        self.line, self.missing = line, missing
+
+
+def missing_variable(name: str, values: Mapping[str, Any]) -> TemplateError:
+    return TemplateError(f"the variable `{name}` has no value", suggest(name, values), missing=True)
+
+
+class Template:
+    """Plain text, and the base of the syntaxes that have variables."""
+
+    variables: frozenset[str] = frozenset()
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def render(self, values: Mapping[str, Any]) -> str:
+        return self.text
+
+    def value(self, values: Mapping[str, Any]) -> Any:
+        """As `render`, but a template that is one `{{expression}}` keeps its JSON type."""
+        return self.render(values)
+
+
+class FormatTemplate(Template):
+    """`{name}`, as `str.format` reads it, but with no way into Python's attributes."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        hint = "Write a literal brace twice: {{ or }}."
+        try:
+            parsed = list(string.Formatter().parse(text))
+        except ValueError as error:
+            raise TemplateError(f"the template is not valid: {error}", hint) from None
+        self._parts = [
+            (literal, name and name.replace("[", ".").replace("]", ""), spec or "", conversion)
+            for literal, name, spec, conversion in parsed
+        ]
+        self.variables = frozenset(path.partition(".")[0] for _, path, _, _ in self._parts if path is not None)
+        for name in self.variables:
+            if not name.isidentifier():
+                raise TemplateError(f"`{{{name[:40]}}}` names no variable", hint)
+        if any(sum(map(str.isdigit, spec)) > 5 for _, _, spec, _ in self._parts):
+            raise TemplateError("a field's width is too large", "Use a width of at most five digits.")
+
+    def render(self, values: Mapping[str, Any]) -> str:
+        pieces, scope = [], dict(values)
+        for literal, path, spec, conversion in self._parts:
+            pieces.append(literal)
+            if path is None:
+                continue
+            if (value := dig(scope, path)) is MISSING:
+                raise missing_variable(path, values)
+            try:
+                value = string.Formatter().convert_field(value, conversion)
+                pieces.append(format(value, spec) if spec else as_text(value))
+            except (ValueError, TypeError) as error:
+                raise TemplateError(f"`{path}` cannot be formatted: {error}", "Check its format.") from None
+        return "".join(pieces)
+
+
+class DollarTemplate(Template):
+    """`$name` and `${name}`, as `string.Template` reads them; `$5` is left alone."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._template = string.Template(text)
+        self.variables = frozenset(self._template.get_identifiers())
+
+    def render(self, values: Mapping[str, Any]) -> str:
+        if absent := self.variables - values.keys():
+            raise missing_variable(min(absent), values)
+        return self._template.safe_substitute({name: as_text(values[name]) for name in self.variables})
+
+
+@lru_cache(maxsize=4096)
+def compile_template(text: str, syntax: Syntax = "jinja") -> Template:
+    if syntax == "jinja" and any(opener in text for opener in ("{{", "{%", "{#")):
+        from promptjury.templating.jinja import JinjaTemplate
+
+        return JinjaTemplate(text)
+    return {"format": FormatTemplate, "dollar": DollarTemplate}.get(syntax, Template)(text)

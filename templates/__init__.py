@@ -1,0 +1,1 @@
+"""Jinja templates, styles, scripts and scaffolds, shipped as `promptjury.templates`."""
