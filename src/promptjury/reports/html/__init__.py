@@ -1,0 +1,5 @@
+"""index.html: one file that opens offline. Its templates, styles and scripts are in `templates/report/`."""
+
+from promptjury.reports.html.page import render
+
+__all__ = ["render"]
