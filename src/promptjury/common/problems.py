@@ -30,6 +30,8 @@ class Diagnostic(Struct, frozen=True):
     excerpt: str = ""
     """The text of the source line."""
     stops_run: bool = True
+    code: Literal["provider_setup"] | None = None
+    """Marks a finding about the machine rather than the files."""
 
 
 class Problem(Exception):

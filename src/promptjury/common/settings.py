@@ -18,7 +18,12 @@ class Settings(BaseModel):
     )
 
 
-Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+def listed(value: Any) -> Any:
+    """Let one value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Names = Annotated[list[str], BeforeValidator(listed)]
 """One string, or a list of them."""
 
 JsonObject = dict[str, Any]

@@ -7,6 +7,8 @@ from typing import Any, Final
 
 import msgspec
 
+from promptjury.common import limits
+
 MISSING: Final[Any] = object()
 """What `dig` returns for a path that is not there, which is not the same as null."""
 
@@ -33,6 +35,16 @@ def dig(value: Any, path: str) -> Any:
         else:
             return MISSING
     return value
+
+
+def too_deep(value: Any) -> bool:
+    """Whether lists and objects nest past the limit."""
+    level = [value]
+    for _ in range(limits.NESTING):
+        members = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [member for group in members for member in group if isinstance(member, dict | list)]):
+            return False
+    return True
 
 
 def digest(value: Any, length: int = 64) -> str:
