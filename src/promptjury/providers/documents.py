@@ -1,0 +1,41 @@
+"""The bytes of attached files, read when a call needs them."""
+
+import json
+from base64 import b64encode
+from hashlib import sha256
+from pathlib import Path
+
+from promptjury.common.text import decode
+from promptjury.providers.exchange import CallError, Document
+
+PDF = "application/pdf"
+
+
+def is_text(document: Document) -> bool:
+    return document.media_type.startswith("text/") or document.media_type == "application/json"
+
+
+def read_document(root: Path, document: Document) -> bytes:
+    try:
+        with (root / document.path).open("rb") as file:
+            data = file.read(document.size + 1)
+    except OSError as error:
+        raise CallError(f"the document {document.path} cannot be read: {error.strerror}") from None
+    if sha256(data).hexdigest() != document.digest:
+        raise CallError(f"the document {document.path} has changed since the suite was loaded; start a new run")
+    return data
+
+
+def document_text(root: Path, document: Document) -> str:
+    return decode(read_document(root, document))
+
+
+def document_base64(root: Path, document: Document) -> str:
+    return b64encode(read_document(root, document)).decode()
+
+
+def delimited(root: Path, document: Document) -> str:
+    """A text document with its name, between tags that its content cannot close."""
+    text = document_text(root, document)
+    tag = f"document-{document.digest[:12]}" if "</document" in text.lower() else "document"
+    return f"<{tag} name={json.dumps(document.name, ensure_ascii=False)}>\n{text}\n</{tag}>"
