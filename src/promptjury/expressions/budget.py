@@ -1,0 +1,88 @@
+"""The time and memory that one evaluation may use. Whatever loops or allocates reports here."""
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from time import perf_counter, thread_time
+from typing import TypeVar
+
+from promptjury.common.limits import MIB, size
+
+SECONDS = 0.25
+BYTES = 64 * MIB
+ITEM_BYTES = 16
+"""What an item of a list or map is charged; a character is charged 1."""
+
+T = TypeVar("T")
+
+
+class OverBudget(Exception):
+    """Ends the evaluation: unlike a CEL error, no `||` can absorb it."""
+
+
+class _Clock:
+    """The thread's CPU time, less garbage collection: one pass over a large run's heap can outlast the budget."""
+
+    def __init__(self) -> None:
+        self._collecting = self._began = 0.0
+        gc.callbacks.append(self._on_collection)
+
+    def _on_collection(self, phase: str, info: dict[str, int]) -> None:
+        if info["generation"] == 0:
+            return
+        if phase == "start":
+            self._began = thread_time()
+        else:
+            self._collecting += thread_time() - self._began
+
+    def now(self) -> float:
+        return thread_time() - self._collecting
+
+
+_CLOCK = _Clock()
+_CURRENT: ContextVar["Budget"] = ContextVar("budget")
+
+
+class Budget:
+    """Holds for the code inside its `with` block."""
+
+    __slots__ = ("_token", "bytes", "deadline", "next_check")
+
+    def __enter__(self) -> None:
+        self.bytes = BYTES
+        self.deadline = _CLOCK.now() + SECONDS
+        self.next_check = perf_counter() + SECONDS
+        self._token = _CURRENT.set(self)
+
+    def __exit__(self, *_: object) -> None:
+        _CURRENT.reset(self._token)
+
+
+def seconds_left(spent_elsewhere: float = 0.0) -> float:
+    budget = _CURRENT.get()
+    budget.deadline -= spent_elsewhere
+    left = budget.deadline - _CLOCK.now()
+    if left <= 0:
+        raise OverBudget(f"took more than {SECONDS * 1000:g} ms")
+    budget.next_check = perf_counter() + left
+    return left
+
+
+def tick() -> None:
+    # CPU time cannot outrun the wall clock, which is much cheaper to read.
+    if perf_counter() > _CURRENT.get().next_check:
+        seconds_left()
+
+
+def metered(items: Iterable[T]) -> Iterator[T]:
+    for item in items:
+        tick()
+        yield item
+
+
+def allocate(amount: int) -> None:
+    """Call this before building a value."""
+    budget = _CURRENT.get()
+    budget.bytes -= amount
+    if budget.bytes < 0:
+        raise OverBudget(f"built more than {size(BYTES)} of values")

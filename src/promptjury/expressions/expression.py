@@ -1,0 +1,55 @@
+"""A compiled expression. cel-python is slow to import, so everything that needs it is imported on first use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from promptjury.expressions.outcomes import Schema, Typed
+
+if TYPE_CHECKING:
+    from promptjury.expressions.syntax.tree import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    source: str
+    names: frozenset[str] = field(compare=False)
+    """The bindings that it may read."""
+    paths: frozenset[tuple[str, ...]] = field(compare=False)
+    """The longest chains of constant fields and indexes from each, such as ("judge", "quality", "score")."""
+    tree: "Node" = field(compare=False, repr=False)
+
+    def evaluate(self, bindings: Mapping[str, Any]) -> Any:
+        """The value as JSON, or an EvaluationError.
+
+        Bindings, and mappings inside them, are read by `[key]` and only when evaluation reaches that key.
+        Such a read may raise Deferred, which passes through, or EvaluationError, which acts as a CEL error.
+        """
+        from promptjury.expressions.evaluator import Evaluator
+
+        return Evaluator(self.tree, self.source, bindings).result()
+
+    def explain(self, bindings: Mapping[str, Any]) -> str:
+        """Why a boolean expression has its value, with the operands. It reads only what `evaluate` reads."""
+        from promptjury.expressions.explainer import Explainer
+
+        return Explainer(self.tree, self.source, bindings).explanation()
+
+
+@lru_cache(maxsize=4096)
+def compile_expression(source: str) -> Expression:
+    """Raises ExpressionError for bad syntax, an unknown function, a bad pattern or too large an expression."""
+    from promptjury.expressions.syntax.names import resolve
+    from promptjury.expressions.syntax.parser import parse
+
+    tree = parse(source)
+    paths = resolve(tree)
+    return Expression(source, tree.roots, paths, tree)
+
+
+def check_types(expression: Expression, scope: Mapping[str, Schema]) -> Typed:
+    """Check an expression against the schema of each name that is in scope."""
+    from promptjury.expressions.typecheck.checker import Checker
+
+    return Checker(expression, scope).check()

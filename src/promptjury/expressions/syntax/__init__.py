@@ -1,0 +1,1 @@
+"""From text to a tree whose names and functions are resolved."""

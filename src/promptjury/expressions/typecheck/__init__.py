@@ -1,0 +1,1 @@
+"""Checks an expression against JSON Schemas, before any model is called."""
