@@ -2,9 +2,8 @@
 
 import zlib
 from base64 import b64encode
-from bisect import insort
+from bisect import bisect, insort
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from msgspec import json, to_builtins
@@ -60,7 +59,7 @@ class Stencil:
             self._ends[turn] = first, first
         head, tail = self._ends[turn]
         if not (text.startswith(head) and text.endswith(tail)):
-            head, tail = self._ends[turn] = commonprefix([head, text]), commonprefix([tail[::-1], text[::-1]])[::-1]
+            head, tail = self._ends[turn] = _common_start(head, text), _common_start(tail[::-1], text[::-1])[::-1]
         after = min(len(tail), len(text) - len(head))
         return replace(message, content=text[len(head) : len(text) - after]), len(head), after
 
@@ -127,6 +126,10 @@ class Packer:
             return line
         self.clipped += 1
         return _encode([*shorter, True])
+
+
+def _common_start(one: str, other: str) -> str:
+    return one[: bisect(range(len(one)), False, key=lambda last: not other.startswith(one[: last + 1]))]
 
 
 def _clip(value: Any, length: int) -> Any:

@@ -1,0 +1,69 @@
+// Reads the blocks that `reports/html/packing.py` wrote.
+import { asText } from "./ui/format.js";
+import { parse } from "./ui/json.js";
+
+const PASSED = 9; // sorts after every rank of a case that did not pass
+const blocks = (kind) => [...document.querySelectorAll(`script[data-block="${kind}"]`)];
+
+function unpack(block) {
+  const packed = block.textContent;
+  block.remove();
+  const bytes = Uint8Array.fromBase64?.(packed) ?? Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
+}
+
+/** What lists, filters and charts need of a case. The rest stays in `line` until the case is opened. */
+function toRow(run, line) {
+  const [result, messages, finding] = parse(line);
+  const [[rank], , standing, reasons] = finding ?? [[PASSED], null, "passed", []];
+  const { id, status, change, score, position, attempts } = result;
+  const failures = new Map();
+  const errors = [];
+  const texts = [id, ...reasons, ...Object.values(result.variables).map(asText), ...Object.values(result.metadata).map(asText)];
+  for (const [message] of messages) texts.push(message.content);
+  for (const attempt of attempts) {
+    texts.push(attempt.output, ...attempt.tool_calls.map(asText));
+    if (attempt.error) errors.push(attempt.error);
+    for (const { label, status, passed, reason } of attempt.assertions) {
+      if (status !== "completed") errors.push(`${label}: ${reason}`);
+      else if (!passed) failures.set(label, reason);
+    }
+  }
+  const telling = attempts.find((attempt) => attempt.status === status) ?? attempts[0];
+  return {
+    run, line, id, status, change, score, position, rank, standing, reasons, failures, errors,
+    mixed: result.mixed,
+    metadata: result.metadata,
+    output: telling.output ?? "",
+    labels: telling.labels,
+    latency: telling.latency_ms,
+    latencies: attempts.map((attempt) => attempt.latency_ms).filter((ms) => ms != null),
+    cost: attempts.reduce((sum, attempt) => sum + Number(attempt.cost_usd), 0),
+    text: texts.join("\n"),
+  };
+}
+
+/** The whole record of a row, with the prompt's fixed text put back around each message. */
+export function fullCase(row) {
+  const [result, messages, , clipped = false] = parse(row.line);
+  result.messages = messages.map(([message, before, after], turn) => {
+    const letters = [...(row.run.stencil[turn] ?? "")]; // Python counts code points
+    const [head, tail] = [letters.slice(0, before), letters.slice(letters.length - after)];
+    return { ...message, content: head.join("") + message.content + tail.join("") };
+  });
+  return { ...result, clipped };
+}
+
+export async function loadReport() {
+  const report = parse(await unpack(blocks("report")[0]));
+  report.runs = report.runs.map(({ run, ...extras }, index) => ({ ...run, ...extras, index, rows: [], byId: new Map() }));
+  for (const run of report.runs) {
+    for (const text of blocks(`cases-${run.index}`).map(unpack)) {
+      for (const line of (await text).split("\n").slice(0, -1)) run.rows.push(toRow(run, line));
+    }
+    for (const row of run.rows) run.byId.set(row.id, row);
+    run.siblings = report.runs.filter((other) => other.suite === run.suite);
+  }
+  const [exports] = blocks("exports");
+  return { ...report, rows: report.runs.flatMap((run) => run.rows), exports: exports && parse(await unpack(exports)) };
+}
