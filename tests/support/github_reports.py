@@ -21,7 +21,7 @@ def case(number, *, name=None, passed=False, output="Venus", reason="wrong plane
         position=number,
         digest="",
         source=Source("evals/cases.jsonl", number + 1),
-        variables={"question": output},
+        variables={"question": name or "Which planet is red?"},
         attempts=[Attempt(status=status, output=output, assertions=[graded])],
         base=change and BaseResult(status="passed", attempts=[Attempt(status="passed", output="Mars")]),
     )

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from promptjury.common.assets import asset
 from promptjury.common.limits import MIB
+from promptjury.common.problems import Diagnostic
 from promptjury.common.values import as_text, clip, count
 from promptjury.reports import phrases
 from promptjury.reports.annotations import defused
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 SUMMARY_BYTES = MIB
 """GitHub discards a larger job summary whole."""
 
+_ICONS = {"passed": "✅", "failed": "❌", "invalid": "❌", "inconclusive": "⚠️", "ungated": "ℹ️"}
 _MOST_CASES = 50
 _MOST_ITEMS = 1000
 
@@ -34,15 +36,22 @@ _PLAIN_WORD = re.compile(
 
 @reporter("markdown", file="summary.md")
 def markdown(report: Report, limit: int = SUMMARY_BYTES) -> str:
-    """At most `limit` bytes. Every list is worst first, is cut to the same length, and counts what it leaves out."""
-    runs, cases = worst_runs(report), worst_cases(report, _MOST_CASES)[:_MOST_CASES]
+    """At most `limit` bytes, spent on the worst first."""
+    cases = worst_cases(report, _MOST_CASES)[:_MOST_CASES]
+    return _fitted("report", limit, report=report, runs=worst_runs(report), worst_cases=cases)
+
+
+def markdown_diagnostics(status: str, diagnostics: list[Diagnostic], limit: int) -> str:
+    """What stands in for the report when nothing ran."""
+    return _fitted("not-run", limit, status=status, diagnostics=diagnostics)
+
+
+def _fitted(name: str, limit: int, **values: object) -> str:
+    """A template cuts each of its lists to `room` items, and counts what it leaves out."""
     room = _MOST_ITEMS
-    while True:
-        sections = [(run, [case for owner, case in cases[:room] if owner is run]) for run in runs[:room]]
-        text = _template().render(report=report, sections=sections, room=room)
-        if len(text.encode()) <= limit or not room:
-            return text
+    while len((text := _template(name).render(values, room=room)).encode()) > limit and room:
         room = room * 3 // 4
+    return text
 
 
 def code(text: str, length: int = 300) -> str:
@@ -82,10 +91,10 @@ def _reply(attempts: list[Attempt], status: str | None) -> str:
 
 
 @cache
-def _template() -> "Template":
+def _template(name: str) -> "Template":
     from jinja2 import Environment, StrictUndefined
 
     jinja = Environment(trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
     jinja.filters.update(code=code, block=block, prose=prose, counted=count, as_text=as_text, url_path=quote)
-    names = {"phrases": phrases, "is_regression": is_regression, "reply": _reply}
-    return jinja.from_string(asset("markdown/report.md.jinja"), names)
+    names = {"phrases": phrases, "is_regression": is_regression, "reply": _reply, "icons": _ICONS}
+    return jinja.from_string(asset(f"markdown/{name}.md.jinja"), names)
