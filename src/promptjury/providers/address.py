@@ -1,6 +1,7 @@
 """Where an HTTP provider is and what opens it: a URL and headers, filled from the environment."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from promptjury.common.problems import Problem
@@ -19,10 +20,16 @@ def shown(url: str) -> str:
 
 class Address:
     def __init__(
-        self, url: str, headers: dict[str, str], key_variables: tuple[str, ...], key_header: str, body: str = ""
+        self,
+        url: str,
+        headers: dict[str, str],
+        key_variables: tuple[str, ...],
+        key_header: str,
+        more: Iterable[str] = (),
     ) -> None:
+        """`more` names variables that are used elsewhere in a request."""
         self._written, self._key_variables, self._key_header = headers, key_variables, key_header
-        self.variables = {name: variable(name) for name in referenced(" ".join([url, *headers.values(), body]))}
+        self.variables = {name: variable(name) for name in [*referenced(" ".join([url, *headers.values()])), *more]}
         self.url = filled(url).strip()
         self.own_headers = {name.lower(): filled(value).strip() for name, value in headers.items()}
         self.key_variable = next(filter(variable, key_variables), None)
@@ -51,8 +58,8 @@ class Address:
             return Problem(f"the provider `{provider}` has a URL that is not valid", hint)
         return None
 
-    def secrets(self, *inherited: str) -> Secrets:
-        secret = [self._key, *inherited]
+    def secrets(self) -> Secrets:
+        secret = [self._key]
         secret += [value for name, value in self.variables.items() if names_a_secret(name)]
         for name, written in self._written.items():
             if names_a_secret(name):

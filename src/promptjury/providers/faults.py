@@ -15,6 +15,8 @@ class Cause(Enum):
     REJECTED = auto()
     """This request will never do; others may."""
     TRANSIENT = auto()
+    BOTCHED = auto()
+    """Work was done, and perhaps paid for, but came to nothing."""
     THROTTLED = auto()
     TIMEOUT = auto()
     UNREACHABLE = auto()

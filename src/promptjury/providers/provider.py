@@ -59,11 +59,10 @@ class Provider(ABC):
         """The models that the endpoint lists."""
         return []
 
-    @abstractmethod
-    async def aclose(self) -> None: ...
+    async def aclose(self) -> None:  # noqa: B027
+        """End whatever `_prepare` set up."""
 
-    @abstractmethod
-    async def _prepare(self) -> None:
+    async def _prepare(self) -> None:  # noqa: B027
         """Set up what attempts share, so that it counts toward no call's latency."""
 
     @abstractmethod

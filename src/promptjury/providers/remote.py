@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from promptjury.providers.address import Address
+from promptjury.providers.environment import Secrets
 from promptjury.providers.faults import Cause
 from promptjury.providers.provider import Provider
 
@@ -35,6 +36,9 @@ class Remote(Provider):
 
             self._transport = Transport()
         return self._transport
+
+    def _find_secrets(self) -> Secrets:
+        return self._address.secrets()
 
     async def _prepare(self) -> None:
         self._http()

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -66,6 +67,14 @@ def tool_call(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:
     return ToolCall(name, {} if arguments is None else arguments, call_id if isinstance(call_id, str) else None)
 
 
+def function_call(call: Any) -> ToolCall:
+    """A call as OpenAI nests it, under `function`, or flat."""
+    if not isinstance(call, dict) or not isinstance(inner := call.get("function", call), dict):
+        raise TypeError("a tool call is no object")
+    arguments = next((inner[key] for key in ("arguments", "args", "input") if key in inner), None)
+    return tool_call(inner.get("name"), arguments, call.get("id"))
+
+
 def without_thinking(reply: Reply) -> Reply:
     """The reply with a leading `<think>` block, even one never closed, moved out of its text."""
     if not (text := reply.text.lstrip()).startswith("<think>"):
@@ -75,22 +84,23 @@ def without_thinking(reply: Reply) -> Reply:
     return replace(reply, text=answer.lstrip(), thinking=thinking or None)
 
 
+def storable_value(value: Any, hide: Callable[[str], str], depth: int = 0) -> Any:
+    """The value with no secret, and nothing that JSON in UTF-8 cannot hold."""
+    if isinstance(value, str):
+        return hide(well_formed(value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= limits.NESTING:
+        raise Fault(Cause.REJECTED, f"the reply is nested more than {limits.NESTING} levels deep")
+    if isinstance(value, list):
+        return [storable_value(item, hide, depth + 1) for item in value]
+    return {hide(well_formed(key)): storable_value(item, hide, depth + 1) for key, item in value.items()}
+
+
 def storable(reply: Reply, hide: Callable[[str], str]) -> Reply:
-    """The reply with no secret, and nothing that JSON in UTF-8 cannot hold."""
-
-    def clean(value: Any, depth: int = 0) -> Any:
-        if isinstance(value, str):
-            return hide(well_formed(value))
-        if isinstance(value, float):
-            return value if math.isfinite(value) else None
-        if not isinstance(value, dict | list):
-            return value
-        if depth >= limits.NESTING:
-            raise Fault(Cause.REJECTED, f"the reply is nested more than {limits.NESTING} levels deep")
-        if isinstance(value, list):
-            return [clean(item, depth + 1) for item in value]
-        return {clean(key): clean(item, depth + 1) for key, item in value.items()}
-
+    clean = partial(storable_value, hide=hide)
     return replace(
         reply,
         text=clean(reply.text),

@@ -25,6 +25,7 @@ class Rule(NamedTuple):
 RULES = {
     Cause.REJECTED: Rule(retries=0, strikes=None),
     Cause.TRANSIENT: Rule(retries=8, strikes=20),
+    Cause.BOTCHED: Rule(retries=1, strikes=None),
     Cause.THROTTLED: Rule(retries=20, strikes=20),
     Cause.TIMEOUT: Rule(retries=1, strikes=10),
     Cause.UNREACHABLE: Rule(retries=8, strikes=3),

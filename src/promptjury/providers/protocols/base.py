@@ -15,7 +15,7 @@ from promptjury.common.settings import JsonObject
 from promptjury.common.values import MISSING, dig
 from promptjury.providers.address import Address, shown
 from promptjury.providers.documents import PDF, delimited, document_base64, is_text
-from promptjury.providers.environment import Secrets, unset, variable
+from promptjury.providers.environment import unset, variable
 from promptjury.providers.exchange import CallError, Document, Message, Reply, Request, Tool, Usage
 from promptjury.providers.faults import Cause, Fault, explanation, http_fault
 from promptjury.providers.hosts import HOSTS, Host
@@ -137,9 +137,6 @@ class ModelProvider(Remote):
         root, mark, query = address.url.partition("?")
         address.url = root and self._base_url(root.rstrip("/")) + mark + query
         return address
-
-    def _find_secrets(self) -> Secrets:
-        return self._address.secrets()
 
     def _url(self, path: str) -> str:
         root, _, query = self._address.url.partition("?")

@@ -12,7 +12,7 @@ from promptjury.providers.protocols.base import ModelProvider, function, merged,
 from promptjury.providers.protocols.openai_schemas import json_schema_format
 from promptjury.providers.protocols.schemas import instruction, unwrapped, with_object_root
 from promptjury.providers.protocols.turns import linked
-from promptjury.providers.replies import read_usage, tool_call
+from promptjury.providers.replies import function_call, read_usage
 
 _ENDINGS: dict[str, FinishReason] = {"length": "length", "model_length": "length", "content_filter": "content_filter"}
 _BROKEN_OFF = {"error", "insufficient_system_resource", "abort"}
@@ -62,10 +62,7 @@ class OpenAIChat(ModelProvider):
         if isinstance(text, list):  # Mistral's chunks
             thinking = "".join(part["text"] for chunk in text for part in chunk.get("thinking", ()))
             text = "".join(chunk["text"] for chunk in text if chunk["type"] == "text")
-        calls = tuple(
-            tool_call(call["function"]["name"], call["function"].get("arguments"), call.get("id"))
-            for call in message.get("tool_calls") or ()
-        )
+        calls = tuple(map(function_call, message.get("tool_calls") or ()))
         refusal = message.get("refusal")
         finish = _ENDINGS.get(ending, "refusal" if refusal else "stop")
         reply = Reply(refusal or text, thinking, calls, finish, read_usage(body.get("usage")), self._billed(body))

@@ -1,6 +1,7 @@
 """Tool calls in a conversation. Cases may leave out the ids that tie each result to its call; APIs may not."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -27,3 +28,11 @@ def linked(messages: tuple[Message, ...]) -> Iterator[tuple[Message, str]]:
 def arguments_object(call: ToolCall) -> JsonObject:
     """The arguments, for an API that takes only an object."""
     return call.arguments if isinstance(call.arguments, dict) else {"value": call.arguments}
+
+
+def joined(turns: list[JsonObject], parts: str) -> list[JsonObject]:
+    """Neighbouring turns of one role as one, so that the results of parallel calls arrive together."""
+    return [
+        {"role": role, parts: [part for turn in group for part in turn[parts]]}
+        for role, group in groupby(turns, key=lambda turn: turn["role"])
+    ]
