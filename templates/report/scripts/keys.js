@@ -1,4 +1,5 @@
 // Keyboard shortcuts. A key works the control that claims it with `data-key`, so the mouse can do all that keys can.
+import { update } from "./state.js";
 import { h } from "./ui/dom.js";
 import { openDialog, table } from "./ui/widgets.js";
 
@@ -26,16 +27,12 @@ export function listenForKeys(tabs) {
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     if (target.closest("input, textarea, select")) return;
     if (event.key === "?") return showKeys();
-    if (event.key === "/" && !document.querySelector("[data-key='/']")) location.hash = tabs[1].hash;
+    if (event.key === "/") update({ view: "cases" });
     const key = target.closest(".detail") ? event.key : (ARROWS[event.key] ?? event.key); // arrows scroll an open case
-    const claimant = () => [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === key);
-    if (key === "/") {
-      event.preventDefault();
-      if (claimant()) claimant().select();
-      else addEventListener("hashchange", () => claimant()?.select(), { once: true });
-    } else if (tabs[key - 1] ?? claimant()) {
-      event.preventDefault();
-      (tabs[key - 1] ?? claimant()).click();
-    }
+    const control = tabs[key - 1] ?? [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === key);
+    if (!control) return;
+    event.preventDefault();
+    if (control.matches("input")) control.focus();
+    else control.click();
   });
 }

@@ -1,7 +1,10 @@
 // What is shown lives in the URL's fragment, so that any view, filter or case can be linked.
 
-const read = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-const kept = (params) => Object.entries(params).filter(([, value]) => value != null && value !== "");
+const NUMBERS = ["run", "of", "attempt"];
+
+const isSet = ([key, value]) => value != null && value !== "" && (!NUMBERS.includes(key) || /^\d+$/.test(value));
+const kept = (params) => Object.entries(params).filter(isSet);
+const read = () => Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(isSet));
 
 let state = read();
 let listener;
@@ -14,7 +17,7 @@ export const caseLink = (row) => casesLink(row.run, { case: row.id });
 export function update(changes, { step = true } = {}) {
   state = Object.fromEntries(kept({ ...state, ...changes }).map(([key, value]) => [key, String(value)]));
   listener(state);
-  history[step ? "pushState" : "replaceState"](null, "", link(state));
+  history[step && link(state) !== location.hash ? "pushState" : "replaceState"](null, "", link(state));
 }
 
 export function watch(draw) {

@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
 def block(kind: str, content: bytes | bytearray) -> str:
     """An inert element. Base64 has no `<`, so no content can end it."""
-    packed = b64encode(zlib.compress(content, level=2)).decode()
+    packed = b64encode(zlib.compress(content)).decode()
     return f'<script type="application/octet-stream" data-block="{kind}">{packed}</script>\n'
 
 
@@ -71,15 +71,20 @@ class Stencil:
 class Packer:
     """Packs one run, and notes on the way what the summary needs."""
 
-    def __init__(self, run: Run, report_cases: int) -> None:
-        self.run = run
+    def __init__(self, index: int, run: Run, report_cases: int) -> None:
+        self.index, self.run = index, run
         self.worst: list[Finding] = []
         self.stencil = Stencil()
         self.cases = self.clipped = self.bytes = 0
         self._share = min(_PAGE_BYTES // max(report_cases, 1), MIB)
         self._keeps_passes = report_cases <= MOST_CASES
 
-    def blocks(self, index: int, room: int) -> Iterator[str]:
+    @property
+    def unlisted(self) -> int:
+        """The cases that did not pass and are not among the worst."""
+        return self.run.summary.failed + self.run.summary.errored - len(self.worst)
+
+    def blocks(self, room: int) -> Iterator[str]:
         """At most `room` cases, each a line of JSON: the result, its cut messages, its finding, whether clipped."""
         lines = bytearray()
         for result in self.run.results:
@@ -89,12 +94,12 @@ class Packer:
                 lines += b"\n"
                 self.cases += 1
             if len(lines) > _BLOCK_BYTES:
-                yield self._flush(index, lines)
+                yield self._flush(lines)
         if lines:
-            yield self._flush(index, lines)
+            yield self._flush(lines)
 
-    def _flush(self, index: int, lines: bytearray) -> str:
-        packed = block(f"cases-{index}", lines)
+    def _flush(self, lines: bytearray) -> str:
+        packed = block(f"cases-{self.index}", lines)
         self.bytes += len(lines)
         lines.clear()
         self.stencil.reset()

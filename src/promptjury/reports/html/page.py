@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from promptjury.common.assets import asset
 from promptjury.common.limits import MIB
-from promptjury.common.values import clip
+from promptjury.metrics.registry import metric_schemas
 from promptjury.reports import phrases
 from promptjury.reports.html import bundle, summary
 from promptjury.reports.html.packing import MOST_CASES, Packer, block
@@ -40,15 +40,15 @@ def render(report: Report) -> Iterator[str]:
         trim_blocks=True,
         optimized=False,  # compiling is most of the cost of a small page
     )
-    environment.globals.update(report=report, phrases=phrases, summary=summary, clip=clip)
+    environment.globals.update(report=report, phrases=phrases, summary=summary)
     styles, script = bundle.styles(), bundle.script()
     yield environment.get_template("head.html").render(styles=styles, policy=bundle.policy(styles, script))
 
     total = sum(run.summary.total for run in report.runs)
-    packers = [Packer(run, total) for run in report.runs]
+    packers = [Packer(index, run, total) for index, run in enumerate(report.runs)]
     room = MOST_CASES
-    for index, packer in enumerate(packers):
-        yield from packer.blocks(index, room)
+    for packer in packers:
+        yield from packer.blocks(room)
         room -= packer.cases
     yield block("report", json.encode(_outline(report, packers)))
     if total <= _EMBEDDED_CASES and sum(packer.bytes for packer in packers) <= _EMBEDDED_BYTES:
@@ -78,9 +78,11 @@ def _outline(report: Report, packers: list[Packer]) -> dict[str, Any]:
         "history": report.history,
         "sourceUrl": summary.web_link(report.source_url),
         "files": _EXPORTS,
-        "schemas": {},
+        "schemas": metric_schemas(),
     }
 
 
 def _exports(report: Report) -> dict[str, str]:
-    return {}
+    from promptjury.reports import render as render_as
+
+    return {name: "".join(render_as(report, name)) for name in _EXPORTS}

@@ -5,13 +5,13 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from promptjury.common.problems import Source
-from promptjury.common.values import count
+from promptjury.common.values import clip, count
 from promptjury.reports import phrases
 from promptjury.reports.html.packing import MOST_CASES, Packer
+from promptjury.reports.triage import worst_runs
 from promptjury.runs.records import Check, Report, Run, Summary
 
-_STATUS_ORDER = ("failed", "inconclusive", "passed", "ungated")
-_DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
+_DIFF_LINES = {"+": "added", "-": "removed"}
 
 
 class Tile(NamedTuple):
@@ -68,23 +68,24 @@ def notices(report: Report, packers: list[Packer]) -> Iterator[str]:
         yield f"Very long texts are clipped in {count(clipped, 'case')} on this page. results.json has them whole."
 
 
-def projects(packers: list[Packer]) -> dict[str | None, list[tuple[int, Packer]]]:
-    """The numbered runs by project, worst first."""
-    grouped: dict[str | None, list[tuple[int, Packer]]] = {}
-    for index, packer in sorted(enumerate(packers), key=lambda each: _STATUS_ORDER.index(each[1].run.status)):
-        grouped.setdefault(packer.run.project, []).append((index, packer))
+def projects(report: Report, packers: list[Packer]) -> dict[str | None, list[Packer]]:
+    """The runs by project, worst first."""
+    packer_of = {id(packer.run): packer for packer in packers}
+    grouped: dict[str | None, list[Packer]] = {}
+    for run in worst_runs(report):
+        grouped.setdefault(run.project, []).append(packer_of[id(run)])
     return grouped
 
 
 def tiles(run: Run) -> list[Tile]:
     summary, spent = run.summary, run.calls.spent_usd
     low, high = summary.pass_rate_interval
-    costs = [f"{phrases.money(summary.avg_cost_usd)} a case"] if summary.avg_cost_usd else []
-    if summary.judge_cost_usd:
-        costs.append(f"judges {phrases.money(summary.judge_cost_usd)}")
+    costs = [f"judges {phrases.money(summary.judge_cost_usd)}"] if summary.judge_cost_usd else []
     if spent is not None and spent != summary.total_cost_usd:
         costs.append(f"spent now {phrases.money(spent)}")
-    costs = costs or [count(summary.input_tokens + summary.output_tokens, "token")]
+    if len(costs) < 2:
+        tokens = count(summary.input_tokens + summary.output_tokens, "token")
+        costs.insert(0, f"{phrases.money(summary.avg_cost_usd)} a case" if summary.avg_cost_usd else tokens)
     score = "–" if summary.avg_score is None else f"{summary.avg_score:.1f}"
     latency = "–" if summary.avg_latency_ms is None else f"{summary.avg_latency_ms:,.0f} ms"
     return [
@@ -125,5 +126,15 @@ def check_bar(check: Check) -> list[Span]:
     return [_span(check.status, 0, check.measured / scale), _tick(bound / scale)]
 
 
+def reason_lines(reasons: list[str]) -> list[str]:
+    """The first reason, then the others on one line."""
+    lines = [*reasons[:1], " · ".join(clip(reason, 160) for reason in reasons[1:])]
+    return [clip(line, 400) for line in lines if line]
+
+
 def diff_lines(diff: str) -> list[tuple[str, str]]:
-    return [(_DIFF_LINES.get(line[:1], ""), line) for line in diff.splitlines()]
+    """Each line with its CSS class."""
+    return [
+        ("hunk" if line.startswith(("@@", "--- ", "+++ ")) else _DIFF_LINES.get(line[:1], ""), line)
+        for line in diff.splitlines()
+    ]

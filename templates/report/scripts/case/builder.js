@@ -82,4 +82,5 @@ export function openBuilder(schemas, output) {
   );
   choose(type);
   openDialog("Build an assertion", h("div.builder", h("div.stack", select("Type", pairs(types), type, choose), form), result));
+  fields[0].element.focus();
 }

@@ -31,6 +31,9 @@ function control(forms, fallback) {
     const [{ minimum: min, maximum: max }] = forms;
     return { element: h("input", { type: "number", step: only("integer") ? 1 : "any", min, max, placeholder }), read: Number };
   }
+  if (forms.every((form) => form.items?.type === "string")) {
+    return { element: h("textarea", { rows: 2, placeholder: "one on each line" }), read: (text) => text.split("\n").filter(Boolean) };
+  }
   const element = h("textarea", { rows: 1, placeholder, spellcheck: "false" });
   return { element, read: only("string") ? String : (text) => readJson(text, types.has("string") || types.has(undefined)) };
 }
@@ -38,9 +41,9 @@ function control(forms, fallback) {
 /** `value()` is undefined for a field left at its default, and throws for one that is wrong. */
 export function formFields(schema) {
   const shown = Object.entries(schema.properties).filter(([name]) => name !== "type" && name !== "kind");
-  const common = (name) => ["label", "negate"].includes(name);
-  return shown.toSorted(([a], [b]) => common(a) - common(b)).map(([name, property]) => {
-    const required = schema.required?.includes(name);
+  const rank = (name) => (schema.required?.includes(name) ? 0 : ["label", "negate"].includes(name) ? 2 : 1);
+  return shown.toSorted(([a], [b]) => rank(a) - rank(b)).map(([name, property]) => {
+    const required = rank(name) === 0;
     const { element, read } = control(variants(property, schema), property.default);
     element.name = name;
     function value() {

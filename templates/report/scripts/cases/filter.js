@@ -7,8 +7,9 @@ const literal = (text) => new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
 export const META = "meta.";
 export const NO_CLASS = "(no class)";
 
-/** Errors that differ only in a request's id or a time are one error. */
-export const errorGroup = (message) => message.slice(0, 200).replace(/[\w-]{5,}/g, (word) => (/\d/.test(word) ? "…" : word));
+/** Errors that differ only in a request's id or a time are one error. HTTP statuses stay apart. */
+export const errorGroup = (message) =>
+  message.replace(/\w+/g, (word) => (/\d/.test(word) && !/^[45]\d\d$/.test(word) ? "…" : word)).slice(0, 200);
 
 export const ORDERS = {
   "": ["Worst first", (a, b) => a.rank - b.rank || a.score - b.score],

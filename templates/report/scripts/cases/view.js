@@ -46,7 +46,7 @@ export function casesView(report) {
   const element = h("div.triage", h("h1.unseen", "Cases"), h("div.master", filters, h("div.row.total", total, clear), list.element), detail);
 
   const severalSuites = runs.some((run) => run.suite !== runs[0].suite);
-  const origin = ({ run }) => (runs[state.run] ? "" : [severalSuites && run.suite, run.siblings.length > 1 && run.model].filter(Boolean).join(" · "));
+  const origin = ({ run }) => (runs[state.run] ? "" : [run.siblings.length > 1 && run.model, severalSuites && run.suite].filter(Boolean).join(" · "));
 
   function filter() {
     const { rows, offered } = scoped([state.run, state.sort], () => {

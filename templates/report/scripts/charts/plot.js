@@ -3,15 +3,15 @@ import { h, svg } from "../ui/dom.js";
 
 export const at = (share) => `${(share * 100).toFixed(2)}%`;
 
-/** An axis from zero to a round number at or above `most`. A `whole` axis has no tick between integers. */
-export function axis(most, format, { whole = false, steps = 4 } = {}) {
-  const rough = Math.max((most || 1) / steps, whole ? 1 : 0);
+/** An axis between round numbers that takes in `least` and `most`. A `whole` axis has no tick between integers. */
+export function axis(most, format, { least = 0, whole = false, steps = 4 } = {}) {
+  const rough = Math.max((most - least || 1) / steps, whole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, whole && power < 10 ? 5 : 2.5, 5, 10].find((each) => each * power >= rough * 0.999);
-  const total = Math.ceil((most || 1) / step - 1e-9);
-  const end = total * step;
-  const ticks = Array.from({ length: total + 1 }, (_, n) => [n / total, format(n * step)]);
-  return { end, ticks, place: (value) => value / end };
+  const start = Math.floor(least / step) * step;
+  const total = Math.ceil((most - start || 1) / step - 1e-9);
+  const ticks = Array.from({ length: total + 1 }, (_, n) => [n / total, format(start + n * step)]);
+  return { end: start + total * step, ticks, place: (value) => (value - start) / (total * step) };
 }
 
 /** Ticks are pairs of a place from 0 to 1 and a text. */

@@ -6,7 +6,7 @@ import { histogram } from "../charts/histogram.js";
 import { casesLink } from "../state.js";
 import { h } from "../ui/dom.js";
 import { clip, duration, number, percent } from "../ui/format.js";
-import { card, paged, plainBadge, scroller, table } from "../ui/widgets.js";
+import { card, paged, scroller, table } from "../ui/widgets.js";
 import { page } from "./page.js";
 
 const OUTCOMES = ["passed", "failed", "errored"];
@@ -15,9 +15,9 @@ const OUTCOMES = ["passed", "failed", "errored"];
 function passRates(tallies) {
   const bars = tallies.map((tally) => {
     const total = tally.passed + tally.failed + tally.errored || 1;
-    const value = [h("b", percent(tally.passed / total)), ` ${number(tally.passed)}/${number(total)}`];
-    const note = tally.errored > 0 && `${number(tally.errored)} errored`;
-    return { ...tally, value, note, parts: OUTCOMES.map((status) => [status, tally[status] / total]) };
+    const errored = tally.errored > 0 && `, ${number(tally.errored)} errored`;
+    const value = [h("b", percent(tally.passed / total)), ` ${number(tally.passed)} of ${number(total)}`, errored];
+    return { ...tally, value, parts: OUTCOMES.map((status) => [status, tally[status] / total]) };
   });
   return barRows(bars.sort((a, b) => a.parts[0][1] - b.parts[0][1]));
 }
@@ -28,8 +28,7 @@ function byAssertion(run) {
     name: tally.label,
     href: tally.failed > 0 && casesLink(run, { assertion: tally.label }),
   }));
-  const legend = h("div.row.legend", OUTCOMES.map(plainBadge));
-  return tallies.length > 0 && card("Pass rate by assertion", "in attempts", passRates(tallies), legend);
+  return tallies.length > 0 && card("Pass rate by assertion", "in attempts", passRates(tallies));
 }
 
 function byMetadata(run) {
