@@ -30,10 +30,11 @@ class Evaluator(evaluation.Evaluator):
         super().__init__(tree, _ACTIVATION)
         self.source, self.bindings = source, bindings
         self.variables: dict[str, Any] = {}
+        self.budget = Budget()
 
     def result(self) -> Any:
         try:
-            with Budget():
+            with self.budget:
                 return to_json(self.visit(self.ast))
         except (Deferred, EvaluationError):
             raise
@@ -107,9 +108,11 @@ class Evaluator(evaluation.Evaluator):
         return entries
 
     def truth(self, node: Node) -> bool:
+        room = self.budget.bytes
         value = self.visit(node)
         if not isinstance(value, bool):
             raise self.fault(node, f"expected bool, not {kind_of(value)}")
+        self.budget.bytes = room  # a bool keeps nothing that was built on the way to it
         return value
 
     def expr(self, node: Any) -> Any:

@@ -4,7 +4,7 @@ from os.path import commonprefix
 from typing import Any
 
 from promptjury.common.values import count
-from promptjury.expressions.budget import Budget, OverBudget
+from promptjury.expressions.budget import OverBudget
 from promptjury.expressions.evaluator import Evaluator
 from promptjury.expressions.outcomes import EvaluationError
 from promptjury.expressions.syntax.tree import Node
@@ -29,7 +29,7 @@ _RELATIONS = {  # what to say when it is false, and when it is true
 class Explainer(Evaluator):
     def explanation(self) -> str:
         try:
-            with Budget():
+            with self.budget:
                 return self._why(self.ast)
         except EvaluationError as error:
             return str(error)
@@ -38,7 +38,8 @@ class Explainer(Evaluator):
 
     def _why(self, node: Node) -> str:
         if node.data == "expr":
-            return self._why(self.branch(node))
+            branch = self.branch(node)
+            return self._why(branch if branch.roots else node.children[0])
         if node.data == "logic":
             decider = self.first_with(node.name == "||", node.children)
             return "; ".join(map(self._why, [decider] if decider else node.children))
