@@ -37,6 +37,8 @@ class Diagnostic(Struct, frozen=True):
 class Problem(Exception):
     """A mistake that the user can mend. Code that knows where it is adds the source."""
 
+    exit_code = 2
+
     def __init__(self, message: str, hint: str = "", source: Source | None = None) -> None:
         super().__init__(message)
         self.message, self.hint, self.source = message, hint, source
@@ -60,6 +62,12 @@ class Invalid(Problem):
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return self._diagnostics
+
+
+class Aborted(Problem):
+    """The machine failed us, as with a full disk: nothing is known of the verdict."""
+
+    exit_code = 3
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

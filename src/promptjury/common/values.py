@@ -75,3 +75,8 @@ def well_formed(text: str) -> str:
 def count(number: int, noun: str, plural: str = "") -> str:
     """`1 case`, `2,000 cases`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_of(names: list[str]) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(clip(name, 60) for name in names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

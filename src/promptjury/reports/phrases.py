@@ -117,7 +117,7 @@ def reasons(result: CaseResult) -> list[str]:
     """Why a case did not pass, a line for each cause."""
     attempt = telling_attempt(result.attempts, result.status)
     lines = [attempt.error] if attempt.error else []
-    for assertion in attempt.assertions:
+    for assertion in () if attempt.error else attempt.assertions:
         if not assertion.passed:
             state = "" if assertion.status == "completed" else f" ({assertion.status})"
             lines.append(f"{assertion.label}{state}: {assertion.reason}")

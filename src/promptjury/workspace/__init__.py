@@ -1,0 +1,1 @@
+"""Files to Suite: manifests, refs, datasets, source positions and diagnostics."""

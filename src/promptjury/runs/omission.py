@@ -1,0 +1,71 @@
+"""`--omit-outputs`: the records with no input, no output, and nothing that could quote either."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from promptjury.common.values import digest
+from promptjury.metrics.results import AssertionResult
+from promptjury.runs.records import Attempt, CaseResult, Labels, Run
+
+_OMITTED = "details omitted"
+
+
+def omit_outputs(run: Run) -> Run:
+    if run.outputs_omitted:
+        return run
+    keys = {key.partition(".")[0] for rule in run.gate.rules for key in (*(rule.metadata or ()), rule.group_by or "")}
+    stopped = run.stopped and run.stopped.partition(": ")[0]  # what follows is the provider's own text
+    return replace(
+        run,
+        outputs_omitted=True,
+        stopped=stopped,
+        reason=run.reason.replace(run.stopped, stopped) if run.stopped and stopped else run.reason,
+        classification=run.classification and replace(run.classification, classes=[], confusions=[]),
+        comparison=run.comparison and replace(run.comparison, prompt_diff=""),
+        thumbnails={},
+        results=_Omitted(run.results, keys),
+    )
+
+
+class _Omitted(Sequence[CaseResult]):
+    """Of the metadata, it keeps the keys that the policy reads, which a merge needs."""
+
+    def __init__(self, results: Sequence[CaseResult], metadata_keys: set[str]) -> None:
+        self._results, self._keys = results, metadata_keys
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __iter__(self) -> Iterator[CaseResult]:
+        return map(self._case, self._results)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._results[index]
+        return self._case(chosen) if isinstance(chosen, CaseResult) else list(map(self._case, chosen))
+
+    def _case(self, result: CaseResult) -> CaseResult:
+        base = result.base and replace(result.base, attempts=list(map(_attempt, result.base.attempts)))
+        metadata = {key: value for key, value in result.metadata.items() if key in self._keys}
+        return replace(result, variables={}, metadata=metadata, messages=(), documents=(), attempts=list(map(_attempt, result.attempts)), base=base)
+
+
+def _attempt(attempt: Attempt) -> Attempt:
+    labels = attempt.labels
+    return replace(
+        attempt,
+        output=None,
+        error=attempt.error and f"no reply to grade; {_OMITTED}",
+        thinking=None,
+        tool_calls=(),
+        metadata={},
+        artifacts=[],
+        labels=labels and Labels(digest(labels.expected, 12), None if labels.predicted is None else digest(labels.predicted, 12)),
+        assertions=list(map(_assertion, attempt.assertions)),
+    )
+
+
+def _assertion(assertion: AssertionResult) -> AssertionResult:
+    judges = tuple(replace(call, reply="", reasoning=None) for call in assertion.judges)
+    return replace(assertion, reason=_OMITTED, leaves=(), judges=judges)

@@ -1,0 +1,75 @@
+"""The files that a project may read. Paths are POSIX strings, relative to the top of the checkout."""
+
+import os
+import posixpath
+from pathlib import Path
+
+from promptjury.common import limits
+from promptjury.common.problems import Problem, suggest
+from promptjury.common.text import decode
+
+_OUTSIDE = "Keep what a suite reads inside the repository, and out of .git."
+
+
+class Files:
+    """The work tree."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    def find(self, written: str, beside: str) -> str:
+        """The file that a path written in the file `beside` names."""
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(beside), written.replace("\\", "/")))
+        if "\0" in path or len(path) > 1024:
+            raise Problem("this is not a path", "Name a file, relative to this one.")
+        if posixpath.isabs(path):
+            path = self.relative(Path(path))
+        if not is_inside(path):
+            raise Problem(f"`{written}` is outside the repository's own files", _OUTSIDE)
+        if not self.exists(path):
+            folder, name = posixpath.split(path)
+            near = suggest(name, self.names(folder))
+            raise Problem(f"there is no file `{path}`", near if near.startswith("Did") else "Paths are relative to the file that names them.")
+        return path
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path.parent.resolve() / path.name, self.top)).as_posix()
+
+    def text(self, path: str, limit: int = limits.MANIFEST_BYTES) -> str:
+        return decode(self.read(path, limit)).replace("\r\n", "\n")
+
+    def exists(self, path: str) -> bool:
+        return os.path.isfile(self.top / path)  # noqa: PTH113 - Path.is_file raises on a name that is too long
+
+    def read(self, path: str, limit: int) -> bytes:
+        real = (self.top / path).resolve()
+        if not is_inside(self.relative(real)):
+            raise Problem(f"`{path}` leads outside the repository's own files", _OUTSIDE)
+        try:
+            check_size(path, real.stat().st_size, limit)
+            return real.read_bytes()
+        except OSError as error:
+            raise Problem(f"`{path}` cannot be read: {error.strerror}", "Check that it is a readable file.") from None
+
+    def names(self, folder: str) -> list[str]:
+        """What stands directly in a folder."""
+        path = self.top / folder
+        return sorted(each.name for each in path.iterdir()) if os.path.isdir(path) else []  # noqa: PTH112
+
+    def walk(self, folder: str) -> list[str]:
+        """Every file below a folder, but for hidden ones."""
+        found = []
+        for parent, folders, names in os.walk(self.top / folder):
+            folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+            found += [self.relative(Path(parent, name)) for name in names if not name.startswith(".")]
+        return sorted(found)
+
+
+def is_inside(path: str) -> bool:
+    steps = path.casefold().split("/")
+    return steps[0] != ".." and ".git" not in steps
+
+
+def check_size(path: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise Problem(f"`{path}` is over the limit of {limits.size(limit)}", "Split it, or make it smaller.")

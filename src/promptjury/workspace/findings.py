@@ -1,0 +1,110 @@
+"""Collects what validation finds, so that users see everything at once."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from promptjury.common import limits
+from promptjury.common.mistakes import Mistakes, S, read_settings
+from promptjury.common.problems import Diagnostic, Invalid, Problem, Severity, Source
+from promptjury.workspace.files import Files
+from promptjury.workspace.nodes import Node
+
+_REPEATS_SHOWN = 5
+_SECRET = re.compile(r"""(?i)((?:api[-_]?key(?:_?env)?|authorization|secret|token|password)["']?\s*[:=]\s*)([^,}]+)""")
+_HARMLESS = re.compile(r"""\W*(Bearer )?(\$\{\w+\}|\{\{.*|[A-Z][A-Z0-9_]*)?\W*""")
+
+
+class Reported(Exception):
+    """The trouble is among the findings already, and what depends on it cannot be checked."""
+
+
+class Findings:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._found: dict[Diagnostic, None] = {}
+        self._repeats: Counter[tuple[str, str | None]] = Counter()
+        self.errors = self.stops = 0
+
+    def add(self, severity: Severity, problem: Problem, source: Source | None = None, **details: Any) -> None:
+        details.setdefault("stops_run", severity != "warning")
+        for found in problem.diagnostics:
+            diagnostic = replace(found, severity=severity, source=found.source or source, **details)
+            self.errors += severity == "error"
+            self.stops += diagnostic.stops_run
+            if diagnostic not in self._found:
+                kind = _kind(diagnostic)
+                self._repeats[kind] += 1
+                if self._repeats[kind] <= _REPEATS_SHOWN:
+                    self._found[diagnostic] = None
+
+    def error(self, message: str, hint: str, source: Source | None) -> None:
+        self.add("error", Problem(message, hint), source)
+
+    @contextmanager
+    def at(self, place: Node | Source | None) -> Iterator[None]:
+        """Record a Problem raised inside as an error at this place, and carry on after the block."""
+        try:
+            yield
+        except Reported:
+            pass
+        except Problem as problem:
+            self._record(problem, place)
+
+    @contextmanager
+    def needing(self, place: Node | Source | None) -> Iterator[None]:
+        """As `at`, for a step that what follows depends on."""
+        try:
+            yield
+        except Problem as problem:
+            self._record(problem, place)
+            raise Reported from None
+
+    def read(self, model: type[S], node: Node) -> S:
+        with self.needing(node):
+            return read_settings(model, node.value, lambda path, _: node.at(path).spelling)
+
+    def _record(self, problem: Problem, place: Node | Source | None) -> None:
+        if isinstance(problem, Mistakes) and isinstance(place, Node):
+            for mistake in problem.mistakes:
+                self.error(mistake.message, mistake.hint, place.at(mistake.path).source)
+        else:
+            self.add("error", problem, place.source if isinstance(place, Node) else place)
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """In order of place, each with its source line. A mistake that repeats row after row is counted."""
+        lines: dict[str, list[str]] = {}
+        seen: Counter[tuple[str, str | None]] = Counter()
+        result = []
+        for found in sorted(self._found, key=lambda d: (d.source.file, d.source.line, d.source.column) if d.source else ()):
+            seen[kind := _kind(found)] += 1
+            if seen[kind] == _REPEATS_SHOWN < self._repeats[kind]:
+                found = replace(found, message=f"{found.message} (and in {self._repeats[kind] - _REPEATS_SHOWN:,} more places)")
+            if source := found.source:
+                if source.file not in lines:
+                    lines[source.file] = self._lines(source.file)
+                found = replace(found, excerpt=_masked("".join(lines[source.file][source.line - 1 : source.line])[:2000]))
+            result.append(found)
+        return result
+
+    def raise_if_stopped(self) -> None:
+        if self.stops:
+            raise Invalid(self.diagnostics())
+
+    def _lines(self, file: str) -> list[str]:
+        with suppress(Problem):
+            return [] if file.lower().endswith(".xlsx") else self._files.text(file, limits.DATASET_BYTES).split("\n")
+        return []
+
+
+def _kind(diagnostic: Diagnostic) -> tuple[str, str | None]:
+    return diagnostic.message, diagnostic.source.file if diagnostic.source else None
+
+
+def _masked(line: str) -> str:
+    """A key pasted into a file by mistake must not travel on into a log."""
+    return _SECRET.sub(lambda match: match[0] if _HARMLESS.fullmatch(match[2]) else f"{match[1]}***", line)

@@ -1,0 +1,236 @@
+"""The keys of a suite, of a version's eval.yaml and of promptjury.yaml: one model for each, as users write them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from promptjury.common.settings import JsonObject, Names, Settings
+from promptjury.metrics.metric import check_score_bound
+from promptjury.providers import ProviderConfig
+from promptjury.providers.exchange import Role
+from promptjury.templating import Syntax
+from promptjury.workspace.suite import Reducer, RegressionMode, RuleType
+
+MAX_SAMPLES = 20
+
+
+def _check_rate(rate: float) -> float:
+    if not 0 <= rate <= 1:
+        raise ValueError(f"a rate runs from 0 to 1, and cannot be {rate:g}. Write 0.9 for 90%.")
+    return rate
+
+
+def _short_for(key: str) -> BeforeValidator:
+    """Let a string stand for a mapping with that one key."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _exactly(settings: Settings, counts: tuple[int, ...], *keys: str) -> None:
+    given = [key for key in keys if getattr(settings, key) is not None]
+    if len(given) not in counts:
+        listed = ", ".join(f"`{key}`" for key in (given or keys))
+        raise ValueError(f"{listed} cannot stand together. Keep one." if given else f"this needs one of {listed}. Add one.")
+
+
+Rate = Annotated[float, AfterValidator(_check_rate)]
+SchemaOrPath = Annotated[Any, Field(description="A JSON Schema, or the path of one.")]
+
+
+class TextSpec(Settings):
+    """What every piece of prompt text may say about itself."""
+
+    file: str | None = Field(None, description="A path; in a version, the name of a file under files/.")
+    select: str | None = Field(None, description="A dotted path into a YAML or JSON file, or a Python constant.")
+    syntax: Syntax | None = Field(None, description="How variables are written; jinja by default.")
+    inputs: dict[str, str] | None = Field(None, description="CEL for each of the text's variables.")
+
+
+class MessageSpec(TextSpec):
+    role: Role | None = None
+    content: str | None = None
+
+    @model_validator(mode="after")
+    def _one_text(self) -> Self:
+        _exactly(self, (1,), "content", "file")
+        if self.role is None and self.select is None:
+            raise ValueError("a message needs a `role`. Add `role: system`, `user` or `assistant`.")
+        return self
+
+
+class InputMapping(Settings):
+    files: list[MessageSpec] = Field(min_length=1)
+
+
+class ToolSpec(Settings):
+    name: str
+    description: str | None = None
+    parameters: JsonObject | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap(cls, tool: Any) -> Any:
+        """Tools are pasted from code that calls OpenAI or Anthropic."""
+        if not isinstance(tool, dict):
+            return tool
+        inner = tool["function"] if isinstance(tool.get("function"), dict) else tool
+        return {"parameters" if key == "input_schema" else key: value for key, value in inner.items() if key not in ("type", "strict")}
+
+
+class PromptSpec(TextSpec):
+    template: str | None = Field(None, description="The prompt's text.")
+    messages: list[MessageSpec] | None = None
+    ref: str | None = Field(None, description="A prompt version, as @workspace/name@version.")
+    input_mapping: InputMapping | None = None
+    model: Names | None = Field(None, description="PROVIDER/MODEL; a list makes one run a model.")
+    parameters: JsonObject = Field({}, description="Sent to the model; nothing else is.")
+    output_schema: SchemaOrPath = None
+    structured_output: bool = Field(True, description="False checks the output schema without sending it.")
+    tools: list[ToolSpec] = []
+    vars: JsonObject = Field({}, description="Values for every case; {file: PATH} reads one from a file.")
+
+    @model_validator(mode="after")
+    def _one_text(self) -> Self:
+        _exactly(self, (0, 1), "template", "file", "messages", "ref")
+        _exactly(self, (0, 1), "template", "file", "messages", "input_mapping")
+        if self.select and not self.file:
+            raise ValueError("`select` picks from a file. Add `file`.")
+        if self.inputs is not None and self.template is None and self.file is None:
+            raise ValueError("`inputs` belongs to one text. Move it to the message or file that uses it.")
+        return self
+
+
+class JudgeSpec(Settings):
+    alias: str = Field(description="Assertions read its result as judge.ALIAS.")
+    prompt: Annotated[PromptSpec, _short_for("ref")]
+    input_mapping: InputMapping | None = None
+
+    @field_validator("alias")
+    @classmethod
+    def _is_name(cls, alias: str) -> str:
+        if not (alias.isascii() and alias.isidentifier()):
+            raise ValueError(f"`{alias}` cannot be an alias. Use letters, digits and underscores, and do not start with a digit.")
+        return alias
+
+
+class SampleSpec(Settings):
+    n: int = Field(ge=1, description="How many rows to keep, in all or for each value of `per`.")
+    per: str | None = None
+    seed: int = 0
+
+
+class DatasetSpec(Settings):
+    file: str | None = Field(None, description="A JSONL, JSON, YAML, CSV, TSV or XLSX file.")
+    ref: str | None = Field(None, description="A dataset version, as @workspace/name@version.")
+    case_schema: SchemaOrPath = Field(None, validation_alias="schema")
+    sheet: str | None = Field(None, description="Which sheet of a workbook.")
+    where: str | None = Field(None, description="CEL that keeps a row.")
+    metadata: Names = Field([], description="Columns to copy into each case's metadata.")
+    sample: SampleSpec | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        _exactly(self, (0, 1), "file", "ref")
+        return self
+
+
+class SamplingSpec(Settings):
+    samples: int = Field(1, ge=1, le=MAX_SAMPLES)
+    reducer: Reducer = "all"
+    minimum_pass_rate: Rate | None = None
+
+    @model_validator(mode="after")
+    def _rate_with_its_reducer(self) -> Self:
+        if (self.reducer == "minimum_pass_rate") != (self.minimum_pass_rate is not None):
+            raise ValueError("`reducer: minimum_pass_rate` and the key `minimum_pass_rate` go together. Give both or neither.")
+        return self
+
+
+class VerdictSpec(Settings):
+    passing_threshold: Rate | None = Field(None, description="The pass rate that the run must reach.")
+    regression: RegressionMode | None = Field(None, description="What a regression against the baseline does.")
+
+
+class RuleSpec(Settings):
+    id: str | None = None
+    type: RuleType
+    minimum: float | None = None
+    maximum: float | None = Field(None, ge=0)
+    metric: str | None = Field(None, description="An assertion's type or label.")
+    metadata: JsonObject | None = Field(None, min_length=1)
+    group_by: str | None = None
+
+    @model_validator(mode="after")
+    def _keys_of_its_type(self) -> Self:
+        needed = {"maximum"} if self.type in ("total_cost_usd", "average_latency_ms") else {"minimum"}
+        if self.type == "metadata_pass_rate":
+            _exactly(self, (1,), "metadata", "group_by")
+            needed.add("metadata" if self.metadata else "group_by")
+        needed |= {"metric"} if self.type == "evaluator_score" else set()
+        given = {key for key, value in self if value is not None} - {"id", "type"}
+        if given != needed:
+            fix = f"Add `{min(needed - given)}`." if needed - given else f"Remove `{min(given - needed)}`."
+            raise ValueError(f"`{self.type}` takes {' and '.join(f'`{key}`' for key in sorted(needed))}. {fix}")
+        if self.minimum is not None and self.type != "evaluator_score":
+            _check_rate(self.minimum)
+        elif self.minimum is not None and not 0 <= check_score_bound(self.minimum) <= 100:
+            raise ValueError("scores run from 0 to 100. Give a `minimum` between them.")
+        return self
+
+
+class PolicySpec(Settings):
+    schema_version: Literal[1] = 1
+    file: str | None = Field(None, description="A file that holds the policy.")
+    version: str | None = None
+    rules: list[RuleSpec] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        _exactly(self, (1,), "rules", "file")
+        return self
+
+
+class ClassificationSpec(Settings):
+    expected: str = Field(description="CEL for the right class.")
+    predicted: str = Field(description="CEL for the class that the output names.")
+
+
+class Manifest(Settings):
+    """A suite."""
+
+    schema_version: Literal[1] = 1
+    description: str | None = None
+    project: str | None = Field(None, description="Groups suites in reports.")
+    prompt: Annotated[PromptSpec | None, _short_for("ref")] = None
+    target: str | None = Field(None, description="An application among the providers, to test in place of a model.")
+    dataset: Annotated[DatasetSpec | None, _short_for("file")] = None
+    cases: list[Any] | None = None
+    judges: list[JudgeSpec] | None = None
+    assertions: list[Any] | None = Field(None, description="For every case.")
+    sampling: SamplingSpec | None = None
+    verdict: VerdictSpec | None = None
+    policy: Annotated[PolicySpec | None, _short_for("file")] = None
+    classification: ClassificationSpec | None = None
+
+
+class ModelConfig(Settings):
+    """A version's model-config.yaml."""
+
+    provider: str
+    model: str | None = None
+    parameters: JsonObject = {}
+
+
+class Defaults(Settings):
+    model: Names | None = Field(None, description="For a suite that names no model.")
+    judge: str | None = Field(None, description="For a judge that names no model.")
+
+
+class ProjectConfig(Settings):
+    """promptjury.yaml."""
+
+    schema_version: Literal[1] = 1
+    workspace: str | None = Field(None, description="The first part of every ref.")
+    defaults: Defaults = Field(default_factory=lambda: Defaults.model_construct())
+    providers: dict[str, ProviderConfig] = {}
+    replay: str | None = Field(None, description="A recording that answers every call.")
+    plugins: Names = Field([], description="Modules or .py files that register metrics and reporters.")

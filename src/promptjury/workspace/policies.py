@@ -1,0 +1,33 @@
+"""A suite's `verdict` and `policy`, to its Gate."""
+
+from promptjury.common.problems import Problem
+from promptjury.common.values import digest
+from promptjury.workspace.findings import Findings
+from promptjury.workspace.manifest import Manifest, PolicySpec
+from promptjury.workspace.nodes import Node
+from promptjury.workspace.project import Project
+from promptjury.workspace.suite import Gate, Policy, Rule
+
+
+def read_gate(project: Project, findings: Findings, manifest: Manifest, node: Node) -> Gate:
+    policy = None
+    if manifest.policy:
+        with findings.at(node["policy"]):
+            policy = _read_policy(project, findings, manifest.policy, node["policy"])
+    threshold, regression = (manifest.verdict.passing_threshold, manifest.verdict.regression) if manifest.verdict else (None, None)
+    return Gate(threshold, regression, policy, node["verdict"]["passing_threshold"].source)
+
+
+def _read_policy(project: Project, findings: Findings, spec: PolicySpec, node: Node) -> Policy:
+    version = spec.version
+    if spec.file:
+        node = project.parse(project.files.find(spec.file, node.source.file))
+        spec = findings.read(PolicySpec, node)
+    if not spec.rules:
+        raise Problem("a policy file holds its own `rules`", "List them here.", node.source)
+    rules: dict[str, Rule] = {}
+    for rule, place in zip(spec.rules, node["rules"], strict=True):
+        if (name := rule.id or rule.type) in rules:
+            findings.error(f"two rules are called `{name}`", "Give each rule its own `id`.", place.source)
+        rules[name] = Rule(**rule.model_dump() | {"id": name, "source": place.source})
+    return Policy(tuple(rules.values()), digest([rule.model_dump(exclude_none=True) for rule in spec.rules], 16), version or spec.version)

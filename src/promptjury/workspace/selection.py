@@ -1,0 +1,68 @@
+"""Loading and checking the suites, and the cases, that the user asked for."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from promptjury.common.problems import Problem, suggest
+from promptjury.workspace.checks import SuiteChecks
+from promptjury.workspace.datasets import where
+from promptjury.workspace.discovery import Entry
+from promptjury.workspace.findings import Findings, Reported
+from promptjury.workspace.loader import SuiteReader
+from promptjury.workspace.nodes import Node
+from promptjury.workspace.project import Project
+from promptjury.workspace.suite import Suite
+
+
+@dataclass(frozen=True)
+class Selection:
+    models: Sequence[str] = ()
+    samples: int | None = None
+    cases: Sequence[str] = ()
+    where: str | None = None
+    project: str | None = None
+    live: bool = True
+    """False for a replay, which needs no provider to be set up."""
+
+
+def load_suites(
+    project: Project, entries: Sequence[Entry], findings: Findings, selection: Selection, node: Node | None = None
+) -> list[Suite]:
+    """The suites are fit to run unless a finding stops it. `node` stands in for the content of a lone entry."""
+    suites, groups, ids = [], set(), set[str]()
+    for entry in entries:
+        with suppress(Reported):
+            errors = findings.errors
+            reader = SuiteReader(project, findings, entry, node)
+            groups.add(reader.manifest.project or "")
+            if selection.project not in (None, reader.manifest.project):
+                continue
+            whole = reader.suite(selection.models)
+            ids.update(case.id for case in whole.cases if selection.cases)
+            with findings.needing(None):
+                suite = _narrowed(whole, selection)
+            if suite.cases or not whole.cases:
+                SuiteChecks(project, suite, findings, complete=findings.errors == errors).run(live=selection.live)
+                suites.append(suite)
+    if not findings.stops:
+        with findings.at(None):
+            if selection.project is not None and selection.project not in groups:
+                raise Problem(f"no suite has `project: {selection.project}`", suggest(selection.project, groups - {""}))
+            if unknown := [name for name in selection.cases if name not in ids]:
+                raise Problem(f"there is no case `{unknown[0]}`", suggest(unknown[0], ids))
+            if not suites:
+                raise Problem("`--where` selects no case", "Loosen it. CSV cells are strings, unless a schema types them.")
+    return suites
+
+
+def _narrowed(suite: Suite, selection: Selection) -> Suite:
+    cases = suite.cases
+    if named := set(selection.cases):
+        cases = tuple(case for case in cases if case.id in named)
+    if selection.where and cases:
+        cases = tuple(where(cases, selection.where, suite.prompt.vars, sparse=True))
+    sampling = replace(suite.sampling, samples=selection.samples or suite.sampling.samples)
+    return replace(suite, cases=cases, sampling=sampling, filtered=len(cases) < len(suite.cases))
