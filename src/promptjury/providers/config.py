@@ -52,7 +52,7 @@ class ProviderConfig(Settings):
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
-    headers: dict[str, Word] = {}
+    headers: dict[str, Word] = Field(default={})
     concurrency: int | None = Field(None, ge=1)
     pricing: Pricing | None = None
     timeout: float = Field(180, gt=0, le=86_400)

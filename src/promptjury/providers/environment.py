@@ -10,9 +10,9 @@ from promptjury.common.problems import Problem
 REFERENCE = re.compile(r"\{\{\s*env\.(\w+)\s*\}\}|\$\{(\w+)\}")
 HIDDEN = "[hidden]"
 
-_SECRET_NAME = re.compile(r"(key|token|secret|passw(or)?d|credential|authorization|cookie)s?(?![a-z])|auth\b", re.I)
+_SECRET_NAME = re.compile(r"(keys?|token|secrets?|passw(or)?d|credentials?|auth(orization)?|cookie)(?![a-z])", re.I)
 _RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}")
-_PLAIN_WORDS = re.compile(r"[A-Za-z_ -]{,12}")
+_PLAIN_WORDS = re.compile(r"[A-Za-z_]{,12}")
 _SHORTEST_SECRET = 8
 
 

@@ -29,9 +29,9 @@ class Cause(Enum):
 class Fault(Exception):
     """A failed attempt. Its text may quote the other side at any length, keys and all."""
 
-    def __init__(self, cause: Cause, message: str, retry_after: float | None = None) -> None:
+    def __init__(self, cause: Cause, message: str, retry_after: float | None = None, status: int = 0) -> None:
         super().__init__(message)
-        self.cause, self.retry_after = cause, retry_after
+        self.cause, self.retry_after, self.status = cause, retry_after, status
 
 
 _SPENT = re.compile(
@@ -51,14 +51,13 @@ def http_fault(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     """The meaning of an error reply, whose body is parsed JSON or text."""
     whole = as_text(body)
     wait = _retry_after(headers, whole)
-    message = f"HTTP {status}: {explanation(body)}".removesuffix(": ")
+    words = explanation(body)
     if 300 <= status < 400:
-        target = headers.get("location", "elsewhere").partition("?")[0]
-        return Fault(Cause.DENIED, f"HTTP {status}: a redirect to {target}, which is not followed; use the final URL")
+        words = f"a redirect to {headers.get('location', 'elsewhere').partition('?')[0]}, which is not followed"
     cause = _cause(status, whole, wait)
     if cause is Cause.TRANSIENT and headers.get("x-should-retry") == "false":
         cause = Cause.REJECTED
-    return Fault(cause, message, wait)
+    return Fault(cause, f"HTTP {status}: {words}".removesuffix(": "), wait, status)
 
 
 def _cause(status: int, body: str, wait: float | None) -> Cause:
@@ -72,7 +71,7 @@ def _cause(status: int, body: str, wait: float | None) -> Cause:
         return Cause.TRANSIENT
     if status == 404 or _NO_MODEL.search(body):
         return Cause.UNKNOWN_MODEL
-    if status in (401, 407) or _BAD_KEY.search(body) or (status == 403 and not _FILTERED.search(body)):
+    if status < 400 or status in (401, 407) or _BAD_KEY.search(body) or (status == 403 and not _FILTERED.search(body)):
         return Cause.DENIED
     return Cause.REJECTED
 

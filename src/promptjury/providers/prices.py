@@ -1,6 +1,9 @@
 """What tokens cost, in US dollars."""
 
 from decimal import Decimal
+from functools import cache
+from importlib import import_module
+from threading import Thread
 
 from promptjury.providers.config import Pricing
 from promptjury.providers.exchange import Usage
@@ -20,6 +23,12 @@ def own_price(pricing: Pricing, usage: Usage) -> Decimal:
         + written * (pricing.input if pricing.cache_write is None else pricing.cache_write)
         + usage.output_tokens * pricing.output
     ) / 1_000_000
+
+
+@cache
+def preload_price_lists() -> None:
+    """Load them while the first calls are under way."""
+    Thread(target=import_module, args=("genai_prices.data",)).start()
 
 
 def listed_price(price_list: str | None, url: str, model: str, usage: Usage) -> Decimal | None:

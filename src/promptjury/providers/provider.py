@@ -72,8 +72,8 @@ class Provider(ABC):
     @abstractmethod
     def _find_secrets(self) -> Secrets: ...
 
-    def _remedy(self, cause: Cause) -> str:
-        return "raise its `timeout` if it needs longer" if cause is Cause.TIMEOUT else ""
+    def _remedy(self, fault: Fault) -> str:
+        return "raise its `timeout` if it needs longer" if fault.cause is Cause.TIMEOUT else ""
 
     @cached_property
     def _secrets(self) -> Secrets:
@@ -97,5 +97,5 @@ class Provider(ABC):
     def _explain(self, fault: Fault) -> str:
         # Hide before clipping, which could leave half of a key.
         text = clip(self._secrets.from_error(well_formed(str(fault))), 1500)
-        remedy = self._remedy(fault.cause)
+        remedy = self._remedy(fault)
         return f"{text.rstrip('.')}; {remedy}" if remedy else text

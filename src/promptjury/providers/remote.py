@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from promptjury.providers.address import Address
 from promptjury.providers.environment import Secrets
-from promptjury.providers.faults import Cause
+from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.provider import Provider
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Remote(Provider):
         if self._transport is None:
             from promptjury.providers.transport import Transport
 
-            self._transport = Transport()
+            self._transport = Transport(self.config.timeout)
         return self._transport
 
     def _find_secrets(self) -> Secrets:
@@ -43,10 +43,14 @@ class Remote(Provider):
     async def _prepare(self) -> None:
         self._http()
 
-    def _remedy(self, cause: Cause) -> str:
-        if cause is Cause.DENIED:
+    def _remedy(self, fault: Fault) -> str:
+        if 300 <= fault.status < 400:
+            return "give the final URL"
+        if fault.cause is Cause.DENIED:
             key = self._address.key_variable
             return f"check the key in {key}" if key else "check its `api_key_env` or `headers`"
-        if cause is Cause.UNREACHABLE:
+        if fault.cause is Cause.UNREACHABLE and "certificate" in str(fault):
+            return "to trust a private authority, name its certificate in SSL_CERT_FILE"
+        if fault.cause is Cause.UNREACHABLE:
             return "check the URL, and that the server is running"
-        return super()._remedy(cause)
+        return super()._remedy(fault)

@@ -98,7 +98,7 @@ class Retrier:
         backoff = min(FIRST_WAIT * 2 ** min(failures - 1, 10), LONGEST_BACKOFF) * random.uniform(0.6, 1)
         if fault.retry_after is None:
             return backoff * 2 if fault.cause is Cause.THROTTLED else backoff
-        return max(fault.retry_after * random.uniform(1, 1.1), min(backoff, 1))
+        return max(fault.retry_after * random.uniform(1, 1.02), min(backoff, 1))
 
     def _out_of_patience(self, fault: Fault) -> bool:
         if (fault.retry_after or 0) > LONGEST_WAIT:

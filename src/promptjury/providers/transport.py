@@ -12,16 +12,16 @@ from promptjury.providers.address import shown
 from promptjury.providers.faults import Cause, Fault, http_fault
 from promptjury.providers.replies import parse_json, too_large
 
-# Half of httpx's import time goes to its optional command line, which it does without if that import fails.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-
-import httpx
-from pyreqwest.client import ClientBuilder
-from pyreqwest.compatibility.httpx import HttpxTransport
-from pyreqwest.exceptions import PyreqwestError
-
-if sys.modules["httpx._main"] is None:
-    del sys.modules["httpx._main"]
+try:
+    # Half of httpx's import time goes to its optional command line, which it does without if that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    import httpx
+    from pyreqwest.client import ClientBuilder
+    from pyreqwest.compatibility.httpx import HttpxTransport
+    from pyreqwest.exceptions import PyreqwestError
+finally:
+    if sys.modules["httpx._main"] is None:
+        del sys.modules["httpx._main"]
 
 CONNECT_SECONDS = 10
 _parsed = lru_cache(maxsize=64)(httpx.URL)
@@ -38,8 +38,10 @@ class Answer(NamedTuple):
 
 
 class Transport:
-    def __init__(self) -> None:
+    def __init__(self, deadline: float) -> None:
         builder = ClientBuilder().follow_redirects(False).user_agent(f"promptjury/{VERSION}")
+        # Cancelling a call frees us but leaves its socket open, and the server at work. Only this closes it.
+        builder = builder.timeout(timedelta(seconds=deadline + 0.5))
         try:
             native = builder.connect_timeout(timedelta(seconds=CONNECT_SECONDS)).build()
         except PyreqwestError as error:

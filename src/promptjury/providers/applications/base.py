@@ -36,8 +36,19 @@ class Application(Provider):
         return about | {"base64": document_base64(self.root, document)}
 
     def _read(self, text: str) -> Reply:
-        """An answer, which is plain text unless it is JSON that holds the output."""
-        path, answer = self.config.output_path, parse_json(text)
+        """An answer that is plain text, unless it is JSON that holds the output."""
+        return self._reply(text, parse_json(text))
+
+    def _read_json(self, text: str) -> Reply:
+        """An answer that is known to be JSON, so that a string is the output itself, whatever it looks like."""
+        if (answer := parse_json(text)) is MISSING:
+            raise Fault(Cause.TRANSIENT, f"the answer is not the JSON that it claims to be: {text}")
+        if isinstance(answer, str):
+            return self._read(answer) if self.config.output_path else Reply(answer)
+        return self._reply(text, answer)
+
+    def _reply(self, text: str, answer: Any) -> Reply:
+        path = self.config.output_path
         output = dig(answer, path or "output")
         if output is MISSING and path:
             raise Fault(Cause.REJECTED, f"the answer has no `{path}`, which `output_path` names: {text}")

@@ -26,7 +26,7 @@ class Command(Application):
         return f"command {digest([self.config.command, *self._reading()], 16)}"
 
     def missing_setup(self) -> Problem | None:
-        program, *arguments = self.config.command or ()
+        program, *arguments = self.config.command or [""]
         if not self._program:
             hint = "Install it, or give its path from the project root and make it executable."
             return Problem(f"the provider `{self.name}` runs `{program}`, which is not found", hint)
@@ -38,7 +38,7 @@ class Command(Application):
 
     @cached_property
     def _program(self) -> str | None:
-        name, *_ = self.config.command or ()
+        name, *_ = self.config.command or [""]
         found = shutil.which(self.root.absolute() / name if "/" in name else name)
         return str(found) if found else sys.executable if name == "python" else None
 
@@ -51,7 +51,7 @@ class Command(Application):
             else:
                 child.kill()
 
-        _, *arguments = self.config.command or ()
+        _, *arguments = self.config.command or [""]
         child = await Child.start([self._program or "", *arguments], self.root, collect)
         try:
             child.stdin.write(given + b"\n")

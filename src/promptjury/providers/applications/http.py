@@ -64,18 +64,14 @@ class HttpApplication(Remote, Application):
             answer = await self._http().send(self.config.method, url, headers, body)
         except Fault as fault:
             # An application may well answer so to some cases and not to others.
-            if fault.cause is Cause.UNKNOWN_MODEL:
+            if fault.cause is Cause.UNKNOWN_MODEL or fault.status == 403:
                 fault.cause = Cause.REJECTED
             raise
         text = answer.data.decode("utf-8-sig", errors="replace")
         if is_html(text):
             raise Fault(Cause.TRANSIENT, f"the answer is {explanation(text)}")
-        if re.match(r"[^;]*[/+]json\b", answer.headers.get("content-type", "")):
-            if (value := parse_json(text)) is MISSING:
-                raise Fault(Cause.TRANSIENT, f"the answer is not the JSON that its type claims: {text}")
-            if isinstance(value, str) and not self.config.output_path:
-                return Reply(value)
-        return self._read(text)
+        is_json = re.match(r"[^;]*[/+]json\b", answer.headers.get("content-type", ""))
+        return self._read_json(text) if is_json else self._read(text)
 
     def _render(self, given: JsonObject) -> tuple[str, dict[str, str], bytes | None]:
         url, headers, body = self._templates

@@ -36,10 +36,11 @@ class Session:
         self.life = asyncio.create_task(self._live(command, root, secrets))
 
     async def call(self, given: Any) -> str:
-        answer = self._waiting[number := next(self._numbers)] = asyncio.get_running_loop().create_future()
+        number = next(self._numbers)
+        self._waiting[number] = asyncio.get_running_loop().create_future()
         self._send(number, given)
         try:
-            result = await answer
+            result = await self._waiting[number]
         finally:
             if self._waiting.pop(number, None):
                 self._send(number)
@@ -118,7 +119,7 @@ class PythonFunction(Application):
         text = await self._session.call(self._input(request))
         if len(text) > limits.REPLY_BYTES:
             raise too_large()
-        return self._read(text)
+        return self._read_json(text)
 
 
 def _can_find(module: str, folders: list[str]) -> bool:

@@ -33,11 +33,9 @@ def as_answer(result: Any) -> str:
     if result is None:
         raise TypeError("the function returned None")
     if isinstance(result, bytes):
-        return result.decode()
-    if isinstance(result, str):
-        return result
-    if isinstance(plain(result), str) and not isinstance(result, dict | list | tuple | int | float):
-        raise TypeError(f"the function returned a {type(result).__name__}, not text or JSON")
+        result = result.decode()
+    if not isinstance(result, str | dict | list | tuple | int | float) and isinstance(plain(result), str):
+        raise TypeError(f"the function returned an object of type {type(result).__name__}, not text or JSON")
     return json.dumps(result, default=plain, ensure_ascii=False)
 
 

@@ -122,14 +122,9 @@ def _enforceable(schema: JsonObject) -> JsonObject | None:
         if not schemas.is_typed(node):
             return None
         if schemas.is_object(node):
-            names = node.get("properties", {})
-            if (
-                not names
-                or node.get("additionalProperties", False) is not False
-                or {*node.get("required", ())} - {*names}
-            ):
+            names, others = {*node.get("properties", ())}, node.setdefault("additionalProperties", False)
+            if others is not False or not names or not names.issuperset(node.get("required", ())):
                 return None
-            node["additionalProperties"] = False
     return None if _recurs(closed) else closed
 
 

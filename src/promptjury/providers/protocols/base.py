@@ -19,7 +19,7 @@ from promptjury.providers.environment import unset, variable
 from promptjury.providers.exchange import CallError, Document, Message, Reply, Request, Tool, Usage
 from promptjury.providers.faults import Cause, Fault, explanation, http_fault
 from promptjury.providers.hosts import HOSTS, Host
-from promptjury.providers.prices import listed_price
+from promptjury.providers.prices import listed_price, preload_price_lists
 from promptjury.providers.remote import JSON, Remote
 
 _RESERVED = {"model", "messages", "input", "contents", "stream", "stream_options", "background"}
@@ -99,6 +99,11 @@ class ModelProvider(Remote):
             reason = "the reply is no list of models"
         raise CallError(f"{self.name}: {reason}")
 
+    async def _prepare(self) -> None:
+        await super()._prepare()
+        if self._is_listed:
+            preload_price_lists()
+
     async def _attempt(self, request: Request) -> Reply:
         url, data = self._url(self._path(request.model)), msgspec.json.encode(self._encode(request))
         answer = await self._http().send("POST", url, self._headers, data)
@@ -142,11 +147,11 @@ class ModelProvider(Remote):
         root, _, query = self._address.url.partition("?")
         return root + path + (query and ("&" if "?" in path else "?") + query)
 
-    def _remedy(self, cause: Cause) -> str:
-        if cause is Cause.UNKNOWN_MODEL:
+    def _remedy(self, fault: Fault) -> str:
+        if fault.cause is Cause.UNKNOWN_MODEL:
             url = self._secrets.from_error(shown(self._address.url))
             return f"check the model's name (`promptjury providers --models` lists them) and the URL, {url}"
-        return super()._remedy(cause)
+        return super()._remedy(fault)
 
     def _parameters(self, request: Request) -> JsonObject:
         """The parameters that were set, under this host's names."""

@@ -10,17 +10,7 @@ from promptjury.providers.protocols.base import ModelProvider, function, merged,
 from promptjury.providers.protocols.turns import arguments_object, linked
 from promptjury.providers.replies import function_call, tokens
 
-_OUTSIDE_OPTIONS = {
-    "options",
-    "think",
-    "format",
-    "keep_alive",
-    "tools",
-    "logprobs",
-    "top_logprobs",
-    "truncate",
-    "shift",
-}
+_BODY_FIELDS = {"options", "think", "format", "keep_alive", "tools", "logprobs", "top_logprobs", "truncate", "shift"}
 
 
 class Ollama(ModelProvider):
@@ -48,8 +38,9 @@ class Ollama(ModelProvider):
             tools=[{"type": "function", "function": function(tool)} for tool in request.tools],
             format=request.output_schema,
             think=parameters.pop("reasoning_effort", None),
-            options={name: parameters.pop(name) for name in [*parameters] if name not in _OUTSIDE_OPTIONS} or None,
+            options={name: parameters.pop(name) for name in [*parameters] if name not in _BODY_FIELDS} or None,
             stream=False,
+            truncate=False,  # else a prompt that overflows the context loses a part, with no word of it
         )
         return merged(body, parameters)
 

@@ -12,7 +12,7 @@ from promptjury.providers.protocols.base import ModelProvider, function, merged,
 from promptjury.providers.protocols.openai_schemas import json_schema_format
 from promptjury.providers.protocols.schemas import unwrapped
 from promptjury.providers.protocols.turns import linked
-from promptjury.providers.replies import read_usage, tool_call
+from promptjury.providers.replies import read_usage, tokens, tool_call
 
 
 class OpenAIResponses(ModelProvider):
@@ -58,6 +58,8 @@ class OpenAIResponses(ModelProvider):
                     finish = "refusal" if part["type"] == "refusal" else finish
         if status == "incomplete":
             finish = "content_filter" if dig(body, "incomplete_details.reason") == "content_filter" else "length"
+        elif 0 < tokens(self._parameters(request), "max_output_tokens") == tokens(body, "usage.output_tokens"):
+            finish = "length"  # which Ollama calls completed
         reply = Reply("".join(texts), "\n\n".join(thoughts), tuple(calls), finish, read_usage(body.get("usage")))
         return unwrapped(reply, request.output_schema)
 

@@ -52,7 +52,8 @@ def narrowed(schema: Any, keeps: Callable[[str, Any], bool]) -> Any:
     """The schema with only the keywords that an API knows. The others move to descriptions, for the model to read."""
     if not isinstance(schema, dict):
         return schema
-    node, rest = {}, {}
+    node: JsonObject = {}
+    rest: JsonObject = {}
     for key, value in schema.items():
         if key == "oneOf" and "anyOf" not in schema:
             key = "anyOf"
