@@ -179,7 +179,7 @@ def test_cancelling_ends_every_process(app, kind, tmp_path):
     "source",
     [
         "import threading\nall_here = threading.Barrier(40)\ndef answer(given): all_here.wait(); return given['n']",
-        "import asyncio\nall_here = asyncio.Barrier(40)\nasync def answer(given): await all_here.wait(); return given['n']",
+        "import asyncio\ngate = asyncio.Barrier(40)\nasync def answer(given): await gate.wait(); return given['n']",
     ],
     ids=["sync", "async"],
 )
@@ -221,7 +221,8 @@ class Answer:
     output: str
     cost_usd: decimal.Decimal
     metadata: dict
-def answer(given): return Answer("a\\ud800", decimal.Decimal("0.30"), {"on": datetime.date(2027, 1, 2), "n": float("nan")})"""
+def answer(given):
+    return Answer("a\\ud800", decimal.Decimal("0.30"), {"on": datetime.date(2027, 1, 2), "n": float("nan")})"""
     reply = complete(app("python", source), case())
     assert (reply.text, str(reply.cost_usd), reply.metadata) == ("a\ufffd", "0.30", {"on": "2027-01-02", "n": None})
 
@@ -305,6 +306,13 @@ def test_a_body_that_would_drop_or_lack_something_is_refused(tmp_path):
     assert "the header `x-u`" in str(target.refuses(case(question="Why?", user="a\r\nb: c")))
     assert "case's documents" in str(target.refuses(Request("", (), variables=fine, documents=(document,))))
     assert "case's messages" in str(target.refuses(Request("", (Message("assistant", "Hi"),), variables=fine)))
+
+
+def test_a_body_never_sends_a_prompt_that_is_not_there(wire):
+    target = provider(type="http", url=wire.url, body={"q": "{{prompt}}"})
+    assert "`prompt` has no value" in str(target.refuses(case()))
+    complete(target, case(prompt="the case's own"))
+    assert wire.seen[0].body == {"q": "the case's own"}
 
 
 def test_error_pages_are_never_the_output(wire):

@@ -369,7 +369,12 @@ def test_anthropic_gets_closed_objects_and_its_unknown_keywords_in_words(call):
 
 @pytest.mark.parametrize(
     "schema",
-    [TREE, {"type": "object"}, holding({"$ref": "#/$defs/n"}) | {"$defs": {"n": holding({"$ref": "#/$defs/n"})}}],
+    [
+        TREE,
+        {"type": "object"},
+        OPTIONAL | {"allOf": [{"properties": {"c": {"type": "null"}}, "required": ["c"]}]},
+        holding({"$ref": "#/$defs/n"}) | {"$defs": {"n": holding({"$ref": "#/$defs/n"})}},
+    ],
 )
 def test_a_schema_that_anthropic_cannot_enforce_is_stated_instead(call, schema):
     _, body = call("anthropic", ask(output_schema=schema))
@@ -381,6 +386,12 @@ def test_gemini_gets_only_keywords_that_it_knows(call):
     _, body = call("gemini", ask(output_schema=holding({"const": "x", "pattern": "^x"}) | {"$schema": "any"}))
     known = holding({"enum": ["x"], "description": 'Must also satisfy: {"pattern": "^x"}'})
     assert body["generationConfig"] == {"responseMimeType": "application/json", "responseJsonSchema": known}
+
+
+def test_dropping_a_keyword_never_forbids_more(call):
+    schema = {"type": "object", "patternProperties": {"^a": {"type": "string"}}, "additionalProperties": False}
+    _, body = call("gemini", ask(output_schema=schema))
+    assert body["generationConfig"]["responseJsonSchema"].keys() == {"type", "description"}
 
 
 def test_deepseek_gets_json_mode_and_the_schema_in_words(call):

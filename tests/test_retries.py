@@ -163,6 +163,17 @@ def test_a_hopeless_provider_is_stopped_with_one_message(wire, answer, calls):
     assert f"HTTP {answer.status}" in message
 
 
+def test_an_unknown_judge_is_stopped_between_the_candidates_successes(wire):
+    wire.respond = lambda seen: chat() if seen.body["model"] == "m" else error(404)
+    results = complete_all(compatible(wire), [ask(), ask(model="judge")] * 10, in_flight=1)
+    assert Counter(map(type, results)) == {Reply: 10, CallError: 2, Halted: 8}
+
+
+def test_a_firewall_that_blocks_some_cases_does_not_stop_a_key_that_works(wire):
+    wire.script(chat(), *[Answer(403, PAGE)] * 10, chat())
+    assert complete_all(compatible(wire), numbered(12), in_flight=1)[-1].text == "Mars"
+
+
 def test_a_dead_endpoint_is_stopped():
     url = f"http://127.0.0.1:{free_port()}/v1"
     results = complete_all(provider(type="openai-compatible", base_url=url), numbered(200))

@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
@@ -22,15 +22,16 @@ class Rule(NamedTuple):
     """How many calls may fail so, with no success since they began, before the provider is stopped."""
 
 
+FEW, MANY = 3, 20
 RULES = {
     Cause.REJECTED: Rule(retries=0, strikes=None),
-    Cause.TRANSIENT: Rule(retries=8, strikes=20),
+    Cause.TRANSIENT: Rule(retries=8, strikes=MANY),
     Cause.BOTCHED: Rule(retries=1, strikes=None),
-    Cause.THROTTLED: Rule(retries=20, strikes=20),
+    Cause.THROTTLED: Rule(retries=20, strikes=MANY),
     Cause.TIMEOUT: Rule(retries=1, strikes=10),
-    Cause.UNREACHABLE: Rule(retries=8, strikes=3),
-    Cause.DENIED: Rule(retries=0, strikes=3),
-    Cause.UNKNOWN_MODEL: Rule(retries=0, strikes=3),
+    Cause.UNREACHABLE: Rule(retries=8, strikes=FEW),
+    Cause.DENIED: Rule(retries=0, strikes=FEW),
+    Cause.UNKNOWN_MODEL: Rule(retries=0, strikes=FEW),
     Cause.FATAL: Rule(retries=0, strikes=0),
 }
 FIRST_WAIT = 0.05
@@ -47,20 +48,20 @@ class Retrier:
     def __init__(self, name: str, max_retries: int | None, explain: Callable[[Fault], str]) -> None:
         self._name, self._max_retries, self._explain = name, max_retries, explain
         self._pacer = Pacer()
-        self._successes = 0
+        self._successes: Counter[str] = Counter()
         self._throttled_since: float | None = None
-        self._strikes: Counter[tuple[Cause, str]] = Counter()
+        self._strikes: defaultdict[str, Counter[Cause]] = defaultdict(Counter)
         self._halts: dict[str | None, str] = {}
         self._halted = asyncio.Event()
 
     async def call(self, model: str, attempt: Callable[[], Awaitable[T]]) -> tuple[T, int]:
         """The first result that `attempt` gives, and the retries that it took."""
         causes: list[Cause] = []
-        successes_before = self._successes
+        successes_before = self._successes[model]
         while True:
-            self.raise_if_halted(model)
+            self._raise_if_halted(model)
             turn = await self._pacer.turn()
-            self.raise_if_halted(model)
+            self._raise_if_halted(model)
             try:
                 result = await attempt()
             except Fault as fault:
@@ -69,16 +70,17 @@ class Retrier:
                     self._pacer.refuse(turn)
                     self._throttled_since = self._throttled_since or monotonic()
                 if (wait := self._wait(fault, model, causes)) is None:
-                    raise self._give_up(fault, model, len(causes), self._successes == successes_before) from None
+                    self._strikes[model][fault.cause] += self._successes[model] == successes_before
+                    raise self._give_up(fault, model, len(causes)) from None
             else:
-                self._successes += 1
-                self._strikes.clear()
+                self._successes[model] += 1
+                self._strikes.pop(model, None)
                 self._throttled_since = None
                 return result, len(causes)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._halted.wait(), wait)
 
-    def raise_if_halted(self, model: str) -> None:
+    def _raise_if_halted(self, model: str) -> None:
         if reason := self._halts.get(_EVERY_MODEL) or self._halts.get(model):
             raise Halted(reason)
 
@@ -91,7 +93,7 @@ class Retrier:
                 return None
         elif fault.cause is Cause.UNREACHABLE and not self._successes:
             allowed = 4  # more likely a wrong address than a restart
-        if self._strikes[fault.cause, model] >= 3:
+        if self._strikes[model][fault.cause] >= FEW:
             allowed = min(allowed, 2)  # others have waited in vain
         if failures > allowed or self._out_of_patience(fault):
             return None
@@ -106,14 +108,15 @@ class Retrier:
         since = self._throttled_since if fault.cause is Cause.THROTTLED else None
         return since is not None and monotonic() - since > THROTTLE_PATIENCE
 
-    def _give_up(self, fault: Fault, model: str, attempts: int, none_succeeded: bool) -> CallError:
+    def _give_up(self, fault: Fault, model: str, attempts: int) -> CallError:
         reason, strikes = self._explain(fault), RULES[fault.cause].strikes
         if (fault.retry_after or 0) > LONGEST_WAIT:
             reason += f" (it asks for a wait of {fault.retry_after:,.0f} s; the longest we wait is {LONGEST_WAIT:g} s)"
         if strikes and self._out_of_patience(fault):
-            strikes = 3
-        self._strikes[fault.cause, model] += none_succeeded
-        if strikes is None or self._strikes[fault.cause, model] < strikes:
+            strikes = FEW
+        elif fault.cause in (Cause.DENIED, Cause.UNKNOWN_MODEL) and self._successes[model]:
+            strikes = MANY  # the key and the name have worked, so a firewall may be objecting to some cases
+        if strikes is None or self._strikes[model][fault.cause] < strikes:
             tries = f" ({count(attempts, 'attempt')})" if attempts > 1 else ""
             return CallError(f"{self._name}: {reason}{tries}")
         if model and fault.cause not in (Cause.UNREACHABLE, Cause.FATAL):

@@ -24,7 +24,7 @@ class Application(Provider):
     def _input(self, request: Request) -> JsonObject:
         return request.variables | {
             "variables": request.variables,
-            "prompt": request.prompt,
+            "prompt": request.variables.get("prompt") if request.prompt is None else request.prompt,
             "messages": [_message(message) for message in request.messages],
             "documents": [self._document(document) for document in documents_of(request)],
         }

@@ -76,6 +76,8 @@ class HttpApplication(Remote, Application):
     def _render(self, given: JsonObject) -> tuple[str, dict[str, str], bytes | None]:
         url, headers, body = self._templates
         values = given | {"env": self._address.variables}
+        if values["prompt"] is None:
+            del values["prompt"]  # so that a template that reads it is an error, and sends no null
         try:
             quoted = {name: _for_url(values[name]) for name in url.variables - {"env"} if name in values}
             target = url.render(values | quoted).strip()

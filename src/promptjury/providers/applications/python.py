@@ -95,9 +95,10 @@ class PythonFunction(Application):
         return Problem(f"the provider `{self.name}` needs the module `{module}`, which is not found", hint)
 
     async def aclose(self) -> None:
-        if self._session:
-            self._session.life.cancel()
-            await asyncio.wait([self._session.life])
+        session, self._session = self._session, None
+        if session:
+            session.life.cancel()
+            await asyncio.wait([session.life])
 
     def _search_path(self) -> list[str]:
         return [str(self.root.absolute()), *(str(Path(folder).absolute()) for folder in sys.path)]
@@ -113,8 +114,7 @@ class PythonFunction(Application):
             raise Fault(Cause.FATAL, f"{self.config.function} cannot be imported: {failure}")
 
     async def _attempt(self, request: Request) -> Reply:
-        assert self._session
-        if self._session.life.done():
+        if self._session is None or self._session.life.done():
             raise Fault(Cause.BOTCHED, "the function's process ended")
         text = await self._session.call(self._input(request))
         if len(text) > limits.REPLY_BYTES:

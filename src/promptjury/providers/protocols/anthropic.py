@@ -24,6 +24,7 @@ _KEYWORDS = {
     *("$ref", "$defs", "title", "description", "type", "enum", "const", "anyOf"),
     *("properties", "required", "additionalProperties", "items"),
 }
+_ADDS_PROPERTIES = {"allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas", "patternProperties"}
 _FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
 
 
@@ -117,6 +118,11 @@ def _is_enforced(keyword: str, value: Any) -> bool:
 @schemas.once_per_schema
 def _enforceable(schema: JsonObject) -> JsonObject | None:
     """The schema with every object closed, as the API requires; None if it recurs or leaves a part open."""
+    if any(
+        isinstance(node, dict) and schemas.is_object(node) and node.keys() & _ADDS_PROPERTIES
+        for node, _ in schemas.walk(schema)
+    ):
+        return None
     closed: JsonObject = schemas.narrowed(schemas.with_object_root(schema), _is_enforced)
     for node, _ in schemas.walk(closed):
         if not schemas.is_typed(node):

@@ -75,8 +75,10 @@ class Gemini(ModelProvider):
             tokens(counts, "cachedContentTokenCount"),
             reasoning_tokens=thought,
         )
-        if not body.get("candidates") and body["promptFeedback"]["blockReason"]:
+        if body.get("promptFeedback", {}).get("blockReason"):
             return Reply("", finish_reason="content_filter", usage=usage)
+        if counts and not body.get("candidates"):
+            return Reply("", usage=usage)
         candidate = body["candidates"][0]
         ending = candidate.get("finishReason") or "STOP"
         if not (finish := "content_filter" if ending.endswith(_FILTERED) else _ENDINGS.get(ending)):

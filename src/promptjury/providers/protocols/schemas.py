@@ -19,6 +19,7 @@ DEFINITIONS = ("$defs", "definitions")
 _NAMED_PARTS = ("properties", *DEFINITIONS)
 _LISTED_PARTS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _SINGLE_PARTS = ("items", "additionalProperties")
+_COMPLETES = {"items": "prefixItems", "additionalProperties": "patternProperties"}
 _COMMENTARY = {"$schema", "$id", "$comment"}
 
 
@@ -65,7 +66,9 @@ def narrowed(schema: Any, keeps: Callable[[str, Any], bool]) -> Any:
             value = value.replace("#/definitions/", "#/$defs/")
         if key in _COMMENTARY:
             continue
-        if not keeps(key, value):
+        # Without the keyword that it completes, `items` or `additionalProperties` would forbid too much.
+        partner = _COMPLETES.get(key, "")
+        if not keeps(key, value) or (partner in schema and not keeps(partner, schema[partner])):
             rest[key] = value
         elif key in _NAMED_PARTS:
             node[key] = {name: narrowed(part, keeps) for name, part in value.items()}
@@ -84,13 +87,15 @@ def instruction(schema: JsonObject) -> str:
 
 
 def _needs_wrapper(schema: JsonObject) -> bool:
-    return schema.get("type") != "object" or bool(schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not"})
+    return schema.get("type", "properties" in schema and "object") != "object" or bool(
+        schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not"}
+    )
 
 
 def with_object_root(schema: JsonObject) -> JsonObject:
     """The schema, as the `value` of an object unless it is a plain one: most APIs take no other root."""
     if not _needs_wrapper(schema):
-        return schema
+        return {"type": "object"} | schema
     moved = _repointed(schema)
     inner = {key: value for key, value in moved.items() if key not in DEFINITIONS and key not in _COMMENTARY}
     shared = {key: moved[key] for key in DEFINITIONS if key in moved}
