@@ -2,6 +2,7 @@ PYTHON ?= python3
 UV ?= uv
 
 BIN := .venv-test/bin
+REPORT := examples/support/promptjury-report/index.html
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" --group build
 
@@ -9,9 +10,9 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 
 # Run the example suite on recorded replies. ARGS goes to `promptjury run`.
 demo: .venv-demo/ready
-	@rm -f promptjury-report/index.html; \
-	.venv-demo/bin/promptjury run examples/support --out promptjury-report $(ARGS); status=$$?; \
-	[ ! -f promptjury-report/index.html ] || echo "Open the report: $(CURDIR)/promptjury-report/index.html"; \
+	@rm -f $(REPORT); \
+	.venv-demo/bin/promptjury run examples/support $(ARGS); status=$$?; \
+	[ ! -f $(REPORT) ] || echo "Open the report: $(CURDIR)/$(REPORT)"; \
 	exit $$status
 
 # Lint, check types and layers, and test. ARGS goes to pytest.

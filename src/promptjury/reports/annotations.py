@@ -1,6 +1,5 @@
 """GitHub's workflow commands, which put each finding on its own line of a pull request."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -8,6 +7,7 @@ from promptjury.common.problems import Diagnostic, Source
 from promptjury.common.values import clip, count
 from promptjury.reports import phrases
 from promptjury.reports.registry import reporter
+from promptjury.reports.terminal import log_safe
 from promptjury.reports.triage import is_regression, worst_cases, worst_runs
 from promptjury.runs.records import CaseResult, Report, Run
 
@@ -18,14 +18,8 @@ SLOTS = 10
 
 _LEVELS: dict[str, Level] = {"error": "error", "warning": "warning", "note": "notice"}
 _RULES_ON_TOTALS = ("total_cost_usd", "average_latency_ms")
-_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
-
-
-def defused(text: str) -> str:
-    """Printable text in which a zero-width space breaks up whatever a runner would take for a command."""
-    return _COMMAND.sub("\\g<0>\u200b", phrases.printable(text))
 
 
 class Annotation(NamedTuple):
@@ -37,10 +31,10 @@ class Annotation(NamedTuple):
     def __str__(self) -> str:
         place = {"file": self.source.file, "line": str(self.source.line)} if self.source else {}
         properties = ",".join(
-            f"{name}={defused(value).translate(_PROPERTY_ESCAPES)}"
+            f"{name}={log_safe(value).translate(_PROPERTY_ESCAPES)}"
             for name, value in {**place, "title": clip(self.title, 250)}.items()
         )
-        message = clip(defused(self.message), 2000)  # the runner cuts at 4,096 UTF-16 units
+        message = clip(log_safe(self.message), 2000)  # the runner cuts at 4,096 UTF-16 units
         return f"::{self.level} {properties}::{message.translate(_MESSAGE_ESCAPES)}\n"
 
 

@@ -10,8 +10,8 @@ from promptjury.common.limits import MIB
 from promptjury.common.problems import Diagnostic
 from promptjury.common.values import as_text, clip, count
 from promptjury.reports import phrases
-from promptjury.reports.annotations import defused
 from promptjury.reports.registry import reporter
+from promptjury.reports.terminal import log_safe
 from promptjury.reports.triage import is_regression, worst_cases, worst_runs
 from promptjury.runs.records import Attempt, Report
 
@@ -35,6 +35,10 @@ _PLAIN_WORD = re.compile(
 
 
 @reporter("markdown", file="summary.md")
+def render(report: Report) -> str:
+    return markdown(report)
+
+
 def markdown(report: Report, limit: int = SUMMARY_BYTES) -> str:
     """At most `limit` bytes, spent on the worst first."""
     cases = worst_cases(report, _MOST_CASES)[:_MOST_CASES]
@@ -75,7 +79,7 @@ def prose(text: str) -> str:
 
 
 def _tamed(text: str, length: int) -> str:
-    return defused(clip(text, length)).replace("`" * 20, "`" * 20 + "\u200b")  # GitHub ignores a very long delimiter
+    return log_safe(clip(text, length)).replace("`" * 20, "`" * 20 + "\u200b")  # GitHub ignores a very long delimiter
 
 
 def _fence(text: str, shortest: int) -> str:

@@ -1,0 +1,128 @@
+"""The step from start to end: decide what to run, run it, and tell GitHub."""
+
+import os
+import signal
+import sys
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from promptjury import api
+from promptjury.common.problems import Aborted, Diagnostic, Problem
+from promptjury.github import runner
+from promptjury.github.base import find_baseline
+from promptjury.github.comment import COMMENT_BYTES, post_comment
+from promptjury.github.endings import Ending, NotRun, Reported
+from promptjury.github.event import Event, read_event
+from promptjury.github.inputs import Inputs, paths, read_inputs
+from promptjury.reports import clear_folder
+from promptjury.reports.annotations import Annotation
+from promptjury.reports.markdown import SUMMARY_BYTES
+from promptjury.reports.progress import show_progress
+from promptjury.runs.records import EXIT_CODES
+
+
+def main() -> int:
+    for number in (signal.SIGINT, signal.SIGTERM):  # as the container's first process, we would ignore SIGTERM
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    event = read_event()
+    with runner.files_handed_back(workspace):
+        try:
+            _refuse_unsafe_trigger(event)
+            inputs = read_inputs()
+        except Problem as problem:
+            return _publish(NotRun("invalid", problem.diagnostics))
+        with runner.commands_paused():
+            ending = _evaluate(inputs, event, workspace)
+        # A shard leaves the comment to the merge, and a cancelled run to the run that replaced it.
+        cancelled = ending.exit_code not in EXIT_CODES.values()
+        if event.pull_request and inputs.comment and not inputs.shard and not cancelled:
+            _comment(ending, event.pull_request, inputs)
+        return _publish(ending)
+
+
+def _refuse_unsafe_trigger(event: Event) -> None:
+    if event.name == "pull_request_target":
+        raise Problem(
+            "promptjury does not run under `pull_request_target`, where a fork's suite could send your keys anywhere",
+            "Trigger it with `pull_request`. To test a fork's change with secrets, review it and push it to a branch.",
+        )
+
+
+def _evaluate(inputs: Inputs, event: Event, workspace: Path) -> Ending:
+    try:
+        if not (folder := workspace / inputs.working_directory).is_dir():
+            hint = "Give a path from the top of the repository, and run actions/checkout first."
+            raise Problem(f"the `working-directory` {inputs.working_directory} is not a folder", hint)
+        with chdir(folder):
+            return _run(inputs, event, workspace)
+    except Aborted as problem:
+        return NotRun("inconclusive", problem.diagnostics)
+    except Problem as problem:
+        stoppers = [found for found in problem.diagnostics if found.stops_run]
+        if event.lacks_secrets and all(found.code == "provider_setup" for found in stoppers):
+            return _without_secrets(inputs, stoppers)
+        # To `validate` a missing key is a note; here it is why the step is red.
+        return NotRun("invalid", [replace(found, severity="error") for found in stoppers])
+
+
+def _run(inputs: Inputs, event: Event, workspace: Path) -> Ending:
+    targets = paths(inputs.suites)
+    out = Path(inputs.out) if inputs.out else None
+    folder = api.report_folder(*targets, out=out).resolve()
+    shown = folder.relative_to(workspace) if folder.is_relative_to(workspace) else folder  # later steps are outside
+    if inputs.merge:
+        report = api.merge(*paths(inputs.merge), out=out)
+        return Reported(report, shown, report.exit_code)
+
+    try:
+        options = inputs.options if inputs.resume else _options(inputs, event)  # a resumed run keeps its own
+    except Aborted:
+        clear_folder(folder)
+        raise
+    if inputs.dry_run:
+        lines = ["This was a dry run", *str(api.estimate(*targets, **options)).splitlines()]
+        return NotRun("ungated", [Diagnostic("note", line.rstrip(".")) for line in lines])
+    try:
+        with show_progress() as progress:
+            report = api.run(*targets, progress=progress, **options)
+    except api.Interrupted as interrupt:
+        return Reported(interrupt.report, shown, interrupt.exit_code)
+    return Reported(report, shown, report.exit_code)
+
+
+def _options(inputs: Inputs, event: Event) -> dict[str, Any]:
+    options = inputs.options
+    if inputs.regression != "off":
+        options["baseline"] = find_baseline(inputs.baseline, event, inputs.github_token)
+    if event.name == "schedule":
+        options.setdefault("cache", "refresh")  # cached replies would hide a model's drift
+    return options
+
+
+def _without_secrets(inputs: Inputs, missing: list[Diagnostic]) -> NotRun:
+    message = "the suites are valid but did not run: pull requests from forks and Dependabot get no secrets"
+    hint = "A maintainer can review the change and push it to a branch of this repository."
+    notes = [Diagnostic("note", found.message, source=found.source) for found in missing]
+    if inputs.fork_without_secrets == "validate":
+        return NotRun("ungated", [Diagnostic("warning", message, hint), *notes])
+    hint += " To pass on validation alone, set `fork-without-secrets: validate`."
+    return NotRun("inconclusive", [Diagnostic("error", message, hint), *notes])
+
+
+def _comment(ending: Ending, pull_request: int, inputs: Inputs) -> None:
+    try:
+        post_comment(ending.markdown(COMMENT_BYTES), pull_request, inputs.github_token, inputs.comment_key)
+    except Problem as problem:
+        message = f"The pull request's comment was not written: {problem}"
+        sys.stdout.write(str(Annotation("warning", "promptjury", message)))
+
+
+def _publish(ending: Ending) -> int:
+    runner.set_outputs(ending.outputs())
+    runner.append("GITHUB_STEP_SUMMARY", ending.markdown(SUMMARY_BYTES))
+    sys.stdout.writelines(ending.log())
+    return ending.exit_code

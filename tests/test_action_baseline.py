@@ -1,0 +1,71 @@
+"""Which commit the step compares with, and how it gets it."""
+
+# ruff: noqa: F811
+
+import pytest
+from support.github_project import GOOD, HARMFUL, HARMLESS, PROMPT, model, repository  # noqa: F401
+from support.github_runner import TOKEN
+from support.github_server import basic, git, github  # noqa: F401
+from support.wire_server import wire  # noqa: F401
+
+
+def verdict(step):
+    return step.outputs["status"], step.outputs.get("regressed")
+
+
+@pytest.mark.parametrize("persisted", [False, True])
+def test_the_base_is_fetched_into_a_shallow_checkout_of_a_private_repository(repository, persisted):
+    repository.push("change", {PROMPT: HARMFUL})
+    payload, workspace = repository.pull_request(), repository.checkout(persist_credentials=persisted)
+    config, head = (workspace / ".git/config").read_text(), git(workspace, "rev-parse", "HEAD")
+    step = repository.run(workspace, "pull_request", payload)
+    assert verdict(step) == ("failed", "1"), step.log
+    assert (workspace / ".git/config").read_text() == config
+    assert (git(workspace, "rev-parse", "HEAD"), git(workspace, "status", "--porcelain")) == (head, "")
+    assert basic(TOKEN) not in step.log
+
+
+def test_harm_that_reached_the_base_branch_meanwhile_is_not_blamed_on_the_pull_request(repository):
+    repository.push("change", {"notes.txt": "Unrelated"})
+    stale = repository.pull_request()
+    repository.push("main", {PROMPT: HARMFUL})
+    repository.pull_request()
+    assert verdict(repository.run(repository.checkout(), "pull_request", stale)) == ("passed", "0")
+
+
+def test_a_checkout_of_the_head_is_compared_with_where_the_branch_began(repository):
+    repository.push("main", {PROMPT: HARMFUL})
+    for number in range(3):
+        repository.push("change", {"notes.txt": str(number)})
+    repository.push("main", {PROMPT: GOOD})
+    payload = repository.pull_request()
+    step = repository.run(repository.checkout("change"), "pull_request", payload)
+    assert verdict(step) == ("passed", "0"), step.log
+    assert "4 unchanged" in step.summary
+
+
+def test_a_merge_group_is_compared_with_its_base_and_gets_no_comment(repository):
+    group = {"base_sha": repository.push("main", {}), "head_sha": repository.push("queue", {PROMPT: HARMFUL})}
+    step = repository.run(repository.checkout("queue"), "merge_group", {"merge_group": group})
+    assert (verdict(step), repository.comments) == (("failed", "1"), [])
+
+
+@pytest.mark.parametrize("baseline, regressed", [("main", "1"), ("origin/main", "1"), ("0" * 40, "0")])
+def test_a_named_baseline_is_fetched(repository, baseline, regressed):
+    repository.push("change", {PROMPT: HARMFUL})
+    step = repository.run(repository.checkout("change"), inputs={"baseline": baseline})
+    assert step.outputs.get("regressed") == regressed, step.log
+
+
+def test_a_base_out_of_reach_is_inconclusive_and_never_green(repository, model):
+    repository.push("change", {PROMPT: HARMLESS})
+    step = repository.run_pull_request(inputs={"github-token": "expired"})
+    assert (step.exit_code, step.outputs, len(model.seen)) == (3, {"status": "inconclusive"}, 0)
+    assert "`contents: read`" in step.messages("error")
+
+
+@pytest.mark.parametrize("regression, token, regressed", [("report", TOKEN, "1"), ("off", "", "0")])
+def test_a_regression_can_be_accepted_or_not_looked_for(repository, regression, token, regressed):
+    repository.push("change", {PROMPT: HARMFUL})
+    step = repository.run_pull_request(inputs={"regression": regression, "github-token": token})
+    assert (step.exit_code, verdict(step), step.messages("error")) == (0, ("passed", regressed), "")
