@@ -18,12 +18,8 @@ LOCAL = {"type": "openai-compatible", "base_url": "http://127.0.0.1:1/v1"}
 
 
 @pytest.fixture(autouse=True)
-def no_provider_variables(monkeypatch):
-    import os
-
-    for name in [*os.environ]:
-        if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("AWS_", "AZURE_", "OLLAMA_")):
-            monkeypatch.delenv(name)
+def no_region(monkeypatch):
+    monkeypatch.delenv("AWS_REGION", raising=False)
 
 
 def builtin(name):
@@ -38,6 +34,7 @@ def builtin(name):
         ({"type": "openai", "url": "http://127.0.0.1"}, "Did you mean `base_url`"),
         ({"type": "command", "command": ["a"], "model": "m"}, "`model` does not apply"),
         ({"type": "command", "command": "a | b"}, "not run by a shell"),
+        ({"type": "command", "command": "a 'b"}, "unclosed quote"),
         ({"type": "python", "function": "app/rag.py"}, "MODULE:NAME"),
         ({"type": "http"}, "needs `url`"),
         ({"command": ["a"]}, "Add `type:`"),

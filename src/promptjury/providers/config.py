@@ -95,7 +95,10 @@ class ProviderConfig(Settings):
     def _split_command(cls, command: Any) -> Any:
         if not isinstance(command, str):
             return command
-        words = shlex.split(command)
+        try:
+            words = shlex.split(command)
+        except ValueError:
+            raise ValueError("`command` has an unclosed quote or escape. Write it as a list of words") from None
         if {"|", "||", "&&", ";", ">", ">>", "<"} & {*words}:
             raise ValueError("`command` is not run by a shell. Write it as [sh, -c, '...']")
         return words
