@@ -20,6 +20,7 @@ S = TypeVar("S", bound=Settings)
 KeyPath = tuple[str | int, ...]
 Spelling = Callable[[KeyPath, Any], str]
 
+_FOUND: dict[type, str] = {dict: "a mapping", list: "a list", str: "text", type(None): "empty", bool: "true or false"}
 _SHAPES = {
     "model_type": "a mapping of keys to values",
     "dict_type": "a mapping of keys to values",
@@ -50,7 +51,8 @@ def read_settings(model: type[S], data: Any, spell: Spelling = lambda _, value: 
         data = deepcopy(data)
         for error in bare:
             path = _written_path(data, error["loc"])
-            reduce(getitem, path[:-1], data)[path[-1]] = spell(path, error["input"])
+            parent: Any = reduce(getitem, path[:-1], data)
+            parent[path[-1]] = spell(path, error["input"])
         return read_settings(model, data, spell)
     # A misspelt key is also a missing one; say it once.
     misspelt = {_reword(model, e).hint for e in errors if e["type"] == "extra_forbidden"}
@@ -63,7 +65,7 @@ def _written_path(data: Any, path: KeyPath) -> KeyPath:
     for depth, step in enumerate(path):
         if not isinstance(data, dict | list):
             return path[:depth]
-        data = data[step]
+        data = data[step]  # type: ignore[index]
     return path
 
 
@@ -72,7 +74,8 @@ def _reword(model: type[Settings], error: "ErrorDetails") -> Mistake:
     key = next((step for step in reversed(path) if isinstance(step, str)), None)
     name = "this" if key is None else f"`{key}`" if path[-1] == key else f"an item of `{key}`"
     if kind == "extra_forbidden":
-        known = [to_snake(field) for field in _model_at(model, path[:-1]).model_fields]
+        fields = _model_at(model, path[:-1]).model_fields
+        known = [alias if isinstance(alias := field.validation_alias, str) else each for each, field in fields.items()]
         if to_snake(str(key)) in known and str(key)[:1].islower():
             return Mistake(path, f"{name} is given twice, in two spellings", "Remove one.")
         return Mistake(path, f"unknown key {name}", suggest(to_snake(str(key)), known))
@@ -86,7 +89,7 @@ def _reword(model: type[Settings], error: "ErrorDetails") -> Mistake:
         return Mistake(path, f"{name} cannot be {quote(value, 40)}", suggest(str(value), options))
     if kind in _SHAPES:
         braces = kind == "string_type" and isinstance(value, dict)
-        found = {dict: "a mapping", list: "a list", str: "text"}.get(type(value), "empty" if value is None else "a number")
+        found = _FOUND.get(type(value), "a number")
         hint = "Put text that starts with a brace in quotes." if braces else "Check its value and its indentation."
         return Mistake(path, f"{name} must be {_SHAPES[kind]}, but is {found}", hint)
     rule = error["msg"].partition(" should ")[2].partition(", unable")[0].removesuffix(" after validation, not 0")

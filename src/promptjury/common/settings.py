@@ -23,7 +23,7 @@ def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Names = Annotated[list[str], BeforeValidator(listed)]
+Names = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=str | list[str])]
 """One string, or a list of them."""
 
 JsonObject = dict[str, Any]

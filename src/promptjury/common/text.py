@@ -10,6 +10,8 @@ def decode(data: bytes) -> str:
     import chardet
 
     try:
-        return data.decode(chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
+        return data.decode(
+            chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        )
     except UnicodeDecodeError:
         raise Problem("the file is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.") from None

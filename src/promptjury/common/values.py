@@ -67,6 +67,11 @@ def quote(value: Any, length: int = 120) -> str:
     return clip(json.dumps(shown, ensure_ascii=False, default=str), length)
 
 
+def shared_start(left: str, right: str) -> int:
+    """How many characters two texts begin with alike."""
+    return next((n for n, (a, b) in enumerate(zip(left, right, strict=False)) if a != b), min(len(left), len(right)))
+
+
 def well_formed(text: str) -> str:
     """The text with U+FFFD for each lone surrogate, which JSON can spell but UTF-8 cannot."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -38,7 +38,10 @@ class ClassTally:
             ClassScore(label, hits / (predicted or 1), hits / (support or 1), 2 * hits / (predicted + support), support)
             for label, (hits, predicted, support) in rows.items()
         ]
-        mistakes = sorted((item for item in self.answered.items() if item[0][0] != item[0][1]), key=lambda item: (-item[1], str(item[0])))
+        mistakes = sorted(
+            (item for item in self.answered.items() if item[0][0] != item[0][1]),
+            key=lambda item: (-item[1], str(item[0])),
+        )
         confusions = [Confusion(*pair, n) for pair, n in mistakes[:_CONFUSIONS_KEPT]]
         accuracy = sum(hits for hits, _, _ in rows.values()) / total
         return Classification(float(_macro_f1(self.answered)), accuracy, total, classes, confusions)

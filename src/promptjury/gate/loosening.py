@@ -39,7 +39,11 @@ def loosened_suite(old: Suite, new: Suite) -> Iterator[str]:
     pairs = [(case, by_id.get(case.id) or by_content.get(case.digest)) for case in old.cases]
     if removed := [case.id for case, now in pairs if now is None]:
         yield f"{count(len(removed), 'case')} removed ({some_of(removed)})"
-    if thinner := [case.id for case, now in pairs if now and case.assertions and _missing(case.assertions, now.assertions + new.assertions)]:
+    if thinner := [
+        case.id
+        for case, now in pairs
+        if now and case.assertions and _missing(case.assertions, now.assertions + new.assertions)
+    ]:
         yield f"assertions removed or changed in {count(len(thinner), 'case')} ({some_of(thinner)})"
 
 

@@ -99,19 +99,31 @@ class Screen:
             before=self._before.summary() if compared else None,
             after=self._after.summary() if compared else None,
         )
-        undecided = 0 if comparison.screen_only else len(self.flips) - sum(a in ("regressed", "flaky") for a in answers.values())
+        undecided = (
+            0
+            if comparison.screen_only
+            else len(self.flips) - sum(a in ("regressed", "flaky") for a in answers.values())
+        )
         against = f"against {comparison.baseline}"
         if regressed:
-            result.status, result.reason = "failed", f"{count(len(regressed), 'case')} regressed {against}: {some_of(regressed)}"
+            result.status, result.reason = (
+                "failed",
+                f"{count(len(regressed), 'case')} regressed {against}: {some_of(regressed)}",
+            )
         elif not complete:
             result.status, result.reason = "inconclusive", f"the comparison {against} was not finished"
         elif result.screen_failed:
-            flipped = f": {some_of([name for name, _ in self.flips.values()])} went from pass to fail" if self.flips else ""
+            flipped = (
+                f": {some_of([name for name, _ in self.flips.values()])} went from pass to fail" if self.flips else ""
+            )
             result.status, result.reason = "failed", f"the suite got worse {against} (p = {float(p):.2g}){flipped}"
         elif self._blind or undecided:
             causes = [f"{count(n, 'case')} {what}" for what, n in self._blind.items()]
             causes += [f"{count(undecided, 'flip')} could be neither confirmed nor cleared"] * bool(undecided)
-            result.status, result.reason = "inconclusive", f"a regression {against} cannot be ruled out: {'; '.join(causes)}"
+            result.status, result.reason = (
+                "inconclusive",
+                f"a regression {against} cannot be ruled out: {'; '.join(causes)}",
+            )
         elif not compared:
             cause = "".join(f": {why}" for why, _ in self._skipped.most_common(1))
             result.status, result.reason = "inconclusive", f"no case could be compared {against}{cause}"
@@ -140,4 +152,6 @@ def _counts(attempts: Sequence[Attempt]) -> tuple[int, int]:
 
 
 def _was_cached(attempt: Attempt) -> bool:
-    return attempt.origin == "cache" or any(call.origin == "cache" for each in attempt.assertions for call in each.judges)
+    return attempt.origin == "cache" or any(
+        call.origin == "cache" for each in attempt.assertions for call in each.judges
+    )

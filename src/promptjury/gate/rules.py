@@ -66,18 +66,25 @@ class RuleTally:
         if not total:
             return _check(rule, "inconclusive", None, f"no case has the assertion {rule.metric}")
         # The limit turns 66.666... back into the two thirds that it stands for.
-        points = sum((Fraction(score).limit_denominator(10**6) * n for score, n in self._scores.items() if score), Fraction(0))
+        points = sum(
+            (Fraction(score).limit_denominator(10**6) * n for score, n in self._scores.items() if score), Fraction(0)
+        )
         status = _between(points / total, (points + 100 * missing) / total, rule)
         mean = points / (total - missing) if total > missing else None
         shown = "no score" if mean is None else f"mean score {_down(mean, 2):g}"
-        reason = f"{rule.metric}: {shown} over {total - missing:,} of {count(total, 'result')}, against a minimum of {rule.minimum:g}"
-        return _check(rule, status, mean, reason)
+        covered = f"{total - missing:,} of {count(total, 'result')}"
+        return _check(
+            rule, status, mean, f"{rule.metric}: {shown} over {covered}, against a minimum of {rule.minimum:g}"
+        )
 
 
 def pass_rate_check(rule: Rule, passed: int, errored: int, total: int) -> Check:
     rate = Fraction(passed, total)
     status = _between(rate, Fraction(passed + errored, total), rule)
-    measure, bound = f"{passed:,} of {total:,} passed ({_down(100 * rate, 1):g}%)", f"the minimum of {100 * (rule.minimum or 0):g}%"
+    measure, bound = (
+        f"{passed:,} of {total:,} passed ({_down(100 * rate, 1):g}%)",
+        f"the minimum of {100 * (rule.minimum or 0):g}%",
+    )
     if status == "inconclusive":
         return _check(rule, status, rate, f"{measure}, and {count(errored, 'errored case')} could decide {bound}")
     return _check(rule, status, rate, f"{measure}, {'meeting' if status == 'passed' else 'below'} {bound}")
@@ -86,11 +93,21 @@ def pass_rate_check(rule: Rule, passed: int, errored: int, total: int) -> Check:
 def _cost_check(rule: Rule, summary: Summary, known: Decimal) -> Check:
     bound, spent = f"the maximum of ${Decimal(str(rule.maximum)):f}", f"${known.normalize():f}"
     if Fraction(known) > exact(rule.maximum or 0):
-        return _check(rule, "failed", Fraction(known), f"the cost, {spent}{' or more' * (summary.total_cost_usd is None)}, is over {bound}")
+        return _check(
+            rule,
+            "failed",
+            Fraction(known),
+            f"the cost, {spent}{' or more' * (summary.total_cost_usd is None)}, is over {bound}",
+        )
     if summary.total_cost_usd is None:
         return _check(rule, "inconclusive", None, "the cost is unknown; give the provider a `pricing`")
     if unanswered := summary.total - summary.answered:
-        return _check(rule, "inconclusive", Fraction(known), f"the cost is {spent} without {count(unanswered, 'case')} that got no reply")
+        return _check(
+            rule,
+            "inconclusive",
+            Fraction(known),
+            f"the cost is {spent} without {count(unanswered, 'case')} that got no reply",
+        )
     return _check(rule, "passed", Fraction(known), f"the cost, {spent}, is within {bound}")
 
 
@@ -99,7 +116,8 @@ def _latency_check(rule: Rule, summary: Summary) -> Check:
         return _check(rule, "inconclusive", None, "no call succeeded, so latency cannot be measured")
     mean = Fraction(summary.total_latency_ms, summary.timed)
     within = mean <= exact(rule.maximum or 0)
-    reason = f"mean latency over {count(summary.timed, 'call')}, {float(mean):,.1f} ms, is {'within' if within else 'over'} the maximum of {rule.maximum:,g} ms"
+    measure = f"mean latency over {count(summary.timed, 'call')}, {float(mean):,.1f} ms"
+    reason = f"{measure}, is {'within' if within else 'over'} the maximum of {rule.maximum:,g} ms"
     if unanswered := summary.total - summary.answered:
         return _check(rule, "inconclusive", mean, f"{reason}, without {count(unanswered, 'case')} that got no reply")
     return _check(rule, "passed" if within else "failed", mean, reason)
@@ -107,9 +125,13 @@ def _latency_check(rule: Rule, summary: Summary) -> Check:
 
 def _f1_check(rule: Rule, classes: ClassTally) -> Check:
     low, high = classes.macro_f1_range()
-    unanswered = f", with {count(classes.unanswered.total(), 'case')} that got no reply as wrong" * bool(classes.unanswered)
+    unanswered = f", with {count(classes.unanswered.total(), 'case')} that got no reply as wrong" * bool(
+        classes.unanswered
+    )
     status = _between(low, high, rule) if classes.answered else "inconclusive"
-    return _check(rule, status, low, f"macro F1 is {_down(low, 4):g}{unanswered}, against a minimum of {rule.minimum:g}")
+    return _check(
+        rule, status, low, f"macro F1 is {_down(low, 4):g}{unanswered}, against a minimum of {rule.minimum:g}"
+    )
 
 
 def _between(worst: Fraction, best: Fraction, rule: Rule) -> Literal["passed", "failed", "inconclusive"]:
@@ -117,9 +139,20 @@ def _between(worst: Fraction, best: Fraction, rule: Rule) -> Literal["passed", "
     return "passed" if worst >= minimum else "failed" if best < minimum else "inconclusive"
 
 
-def _check(rule: Rule, status: Literal["passed", "failed", "inconclusive"], measured: Fraction | None, reason: str) -> Check:
+def _check(
+    rule: Rule, status: Literal["passed", "failed", "inconclusive"], measured: Fraction | None, reason: str
+) -> Check:
     value = None if measured is None else float(measured)
-    return Check(id=rule.id, type=rule.type, status=status, measured=value, minimum=rule.minimum, maximum=rule.maximum, reason=reason, source=rule.source)
+    return Check(
+        id=rule.id,
+        type=rule.type,
+        status=status,
+        measured=value,
+        minimum=rule.minimum,
+        maximum=rule.maximum,
+        reason=reason,
+        source=rule.source,
+    )
 
 
 def _down(number: Fraction, places: int) -> float:
@@ -135,4 +168,6 @@ def _matches(actual: Any, wanted: Any) -> bool:
     """A list of tags matches any of its members, and a CSV cell the value that it spells."""
     if isinstance(actual, list) and not isinstance(wanted, list):
         return any(_matches(member, wanted) for member in actual)
-    return same(actual, wanted) or (isinstance(actual, str) and not isinstance(wanted, str) and actual.lower() == as_text(wanted))
+    return same(actual, wanted) or (
+        isinstance(actual, str) and not isinstance(wanted, str) and actual.lower() == as_text(wanted)
+    )

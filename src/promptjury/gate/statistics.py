@@ -33,7 +33,9 @@ def wilson(passed: int, total: int) -> tuple[float, float]:
     if not total:
         return 0.0, 1.0
     centre, spread = passed + _Z**2 / 2, _Z * sqrt(passed * (total - passed) / total + _Z**2 / 4)
-    return round(max((centre - spread) / (total + _Z**2), 0), 4) + 0.0, round(min((centre + spread) / (total + _Z**2), 1), 4)
+    return round(max((centre - spread) / (total + _Z**2), 0), 4) + 0.0, round(
+        min((centre + spread) / (total + _Z**2), 1), 4
+    )
 
 
 def p_worse(strata: Iterable[Stratum]) -> Fraction:
@@ -56,7 +58,9 @@ def p_worse(strata: Iterable[Stratum]) -> Fraction:
 def _convolve(weights: list[int], ways: list[int]) -> list[int]:
     result = [0] * (len(weights) + len(ways) - 1)
     for shift, way in enumerate(ways):
-        result[shift : shift + len(weights)] = [total + way * weight for total, weight in zip(result[shift:], weights, strict=False)]
+        result[shift : shift + len(weights)] = [
+            total + way * weight for total, weight in zip(result[shift:], weights, strict=False)
+        ]
     return result
 
 
@@ -79,7 +83,9 @@ def detectable_drop(flips: int) -> int:
     """How many cases must turn from pass to fail, on top of this many flips by chance, for McNemar's test to see it
     four times in five."""
     worse = bisect_left(range(flips + 1), True, key=lambda heads: _at_least(heads, flips) < Fraction(4, 5)) - 1
-    return bisect_left(range(7 + 4 * int(sqrt(flips) + 1)), True, key=lambda n: _at_least(worse + n, flips + n) <= ALPHA)
+    return bisect_left(
+        range(7 + 4 * int(sqrt(flips) + 1)), True, key=lambda n: _at_least(worse + n, flips + n) <= ALPHA
+    )
 
 
 def _at_least(heads: int, tosses: int) -> Fraction:

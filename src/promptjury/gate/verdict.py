@@ -38,7 +38,9 @@ def decide(run: Run) -> tuple[Run, dict[int, Change]]:
         return _with_status(run, "a shard decides no gate; `promptjury merge` does"), {}
     if (threshold := run.gate.passing_threshold) is not None:
         as_rule = Rule("passing_threshold", "overall_pass_rate", threshold, source=run.gate.source)
-        run.checks.append(replace(pass_rate_check(as_rule, summary.passed, summary.errored, summary.total), type=as_rule.id))
+        run.checks.append(
+            replace(pass_rate_check(as_rule, summary.passed, summary.errored, summary.total), type=as_rule.id)
+        )
     for rule in rules:
         for check in rule.checks(summary, totals.known_cost, classes):
             if finished < summary.total and check.type != "overall_pass_rate":
@@ -48,10 +50,22 @@ def decide(run: Run) -> tuple[Run, dict[int, Change]]:
         run.comparison = comparison = screen.conclude(run.comparison, complete=not run.stopped)
         if comparison.gating:
             source = comparison.changed_at or run.source
-            run.checks.append(Check(id="regression", type="regression", status=comparison.status, reason=comparison.reason, source=source))
+            run.checks.append(
+                Check(
+                    id="regression",
+                    type="regression",
+                    status=comparison.status,
+                    reason=comparison.reason,
+                    source=source,
+                )
+            )
     answers = screen.answers()
     changes: dict[int, Change] = {at: "regressed" if answers.get(at) == "regressed" else "flaky" for at in screen.flips}
-    nothing = "there is no baseline to compare with, so nothing gates this run" if run.gate.regression == "fail" else "nothing gates this suite"
+    nothing = (
+        "there is no baseline to compare with, so nothing gates this run"
+        if run.gate.regression == "fail"
+        else "nothing gates this suite"
+    )
     return _with_status(run, nothing), changes
 
 

@@ -60,7 +60,10 @@ class Assertion:
         except (GradingError, Problem) as error:
             status, grade = "errored", Grade(False, str(error))
         except Exception as error:  # a custom metric's crash costs one assertion, not the run
-            status, grade = "errored", Grade(False, f"the metric raised {type(error).__name__}: {clip(str(error), 300)}")
+            status, grade = (
+                "errored",
+                Grade(False, f"the metric raised {type(error).__name__}: {clip(str(error), 300)}"),
+            )
         return AssertionResult(
             label=self.label,
             type=self.type,
@@ -102,7 +105,9 @@ class Assertion:
         try:
             return read_settings(self._class, self._keys | rendered)
         except Mistakes as failure:
-            real: list[Mistake] = [m for m in failure.mistakes if not unrendered.intersection(m.path[:1]) or "unknown key" in m.message]
+            real: list[Mistake] = [
+                m for m in failure.mistakes if not unrendered.intersection(m.path[:1]) or "unknown key" in m.message
+            ]
             if real:
                 raise Mistakes(real) from None
             return None

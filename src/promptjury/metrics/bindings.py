@@ -36,9 +36,11 @@ def case_bindings(fields: dict[str, Any]) -> dict[str, Any]:
 def attempt_bindings(context: Context) -> Mapping[str, Any]:
     """Reading a judge that has not run raises Deferred, so only those that evaluation reaches are called."""
 
+    aliases = context.panel.aliases if context.panel else ()
+
     def judge(alias: str) -> Any:
         if alias not in context.verdicts:
-            raise Deferred(alias)
+            raise Deferred(alias) if alias in aliases else KeyError(alias)
         if isinstance(verdict := context.verdicts[alias], EvaluationError):
             raise verdict
         return verdict
@@ -60,7 +62,7 @@ def attempt_bindings(context: Context) -> Mapping[str, Any]:
             case "input":
                 return context.inputs
             case "judge":
-                return _Lazy(context.verdicts, judge)
+                return _Lazy(aliases, judge)
             case "response":
                 return _Lazy(context.response, figure)
         return context.variables[name]

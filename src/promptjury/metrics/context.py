@@ -1,5 +1,6 @@
 """The one object that every metric gets: the output, and all the evidence around it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
@@ -16,6 +17,9 @@ from promptjury.providers.exchange import Document, Message, Reply, Request, Usa
 
 class Panel(Protocol):
     """The judges that one attempt can call. Both methods raise GradingError where a judge gives no usable reply."""
+
+    @property
+    def aliases(self) -> Collection[str]: ...
 
     async def ask(self, name: str, model: str | None, request: Request, context: "Context") -> Reply:
         """Send a request to `model` (default: `defaults.judge`), and note the call in the context."""

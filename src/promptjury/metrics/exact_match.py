@@ -1,10 +1,8 @@
 """`exact_match`."""
 
-from os.path import commonprefix
-
 from pydantic import Field
 
-from promptjury.common.values import quote
+from promptjury.common.values import quote, shared_start
 from promptjury.metrics.contains import TextMetric
 from promptjury.metrics.context import Context
 from promptjury.metrics.metric import Grade
@@ -22,6 +20,6 @@ class ExactMatch(TextMetric):
         if output == expected:
             return Grade(True, f"the output is {quote(self.value)}")
         # Long texts are quoted from near their first difference, or both would look the same.
-        start = max(len(commonprefix([output, expected])) - 60, 0)
+        start = max(shared_start(output, expected) - 60, 0)
         where = f"from character {start + 1}: " if start else ""
         return Grade(False, f"{where}expected {quote(self.value[start:])}, got {quote(context.output[start:])}")

@@ -23,7 +23,9 @@ class Schema:
             self._validator = jsonschema_rs.validator_for(definition, retriever=_refuse)
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             problem = clip(str(getattr(error, "message", error)), 300)
-            raise Problem(f"this is not a valid JSON Schema: {problem}", "Mend it; a `$ref` must point inside it.") from None
+            raise Problem(
+                f"this is not a valid JSON Schema: {problem}", "Mend it; a `$ref` must point inside it."
+            ) from None
 
     def violation(self, value: Any) -> Violation | None:
         error = next(iter(self._validator.iter_errors(value)), None)

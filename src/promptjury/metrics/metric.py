@@ -48,7 +48,9 @@ class Metric(Settings):
 
 def check_score_bound(bound: float) -> float:
     if 0 < bound <= 1:
-        raise ValueError(f"scores run from 0 to 100, so a bound of {bound:g} checks next to nothing. Write {bound * 100:g}.")
+        raise ValueError(
+            f"scores run from 0 to 100, so a bound of {bound:g} checks next to nothing. Write {bound * 100:g}."
+        )
     return bound
 
 

@@ -26,7 +26,8 @@ class CallsTool(Metric):
         matching = [n for n, call in enumerate(calls) if call.name == self.name and self._fits(call.arguments)]
         wanted = self.name + (f" with {quote(self.arguments)}" if self.arguments else "")
         if (not matching) if self.count is None else len(matching) != self.count:
-            return Grade(False, f"expected {'a call' if self.count is None else count(self.count, 'call')} of {wanted}; the reply calls {made}")
+            times = "a call" if self.count is None else count(self.count, "call")
+            return Grade(False, f"expected {times} of {wanted}; the reply calls {made}")
         earlier = iter(call.name for call in calls[: matching[0]]) if matching else iter(self.after)
         if not all(name in earlier for name in self.after):
             return Grade(False, f"expected {wanted} after {', then '.join(self.after)}; the reply calls {made}")

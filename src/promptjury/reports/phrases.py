@@ -81,14 +81,17 @@ def movements(comparison: Comparison) -> list[tuple[str, str, str]]:
     before, after = comparison.before, comparison.after
     if not before or not after:
         return []
-    rows = [("pass rate", pass_rate(before), pass_rate(after))]
-    if before.avg_score is not None and after.avg_score is not None:
-        rows.append(("mean score", *(f"{side.avg_score:.1f} over {side.scored:,}" for side in (before, after))))  # type: ignore[arg-type]
-    if before.total_cost_usd is not None and after.total_cost_usd is not None:
-        rows.append(("cost", money(before.total_cost_usd), money(after.total_cost_usd)))
-    if before.avg_latency_ms is not None and after.avg_latency_ms is not None:
-        rows.append(("mean latency", *(f"{side.avg_latency_ms:,.0f} ms over {side.timed:,}" for side in (before, after))))  # type: ignore[arg-type]
-    return rows
+    old, new = _measures(before), _measures(after)
+    return [(name, old[name], new[name]) for name in old if old[name] and new[name]]
+
+
+def _measures(side: Summary) -> dict[str, str]:
+    return {
+        "pass rate": pass_rate(side),
+        "mean score": "" if side.avg_score is None else f"{side.avg_score:.1f} over {side.scored:,}",
+        "cost": "" if side.total_cost_usd is None else money(side.total_cost_usd),
+        "mean latency": "" if side.avg_latency_ms is None else f"{side.avg_latency_ms:,.0f} ms over {side.timed:,}",
+    }
 
 
 def changes(comparison: Comparison) -> str:
@@ -124,7 +127,9 @@ def reasons(result: CaseResult) -> list[str]:
     if attempt.truncated:
         lines.append("the reply was cut off at the token limit")
     if len(result.attempts) > 1:
-        lines.append(f"{sum(each.status == 'passed' for each in result.attempts)} of {len(result.attempts)} attempts passed")
+        lines.append(
+            f"{sum(each.status == 'passed' for each in result.attempts)} of {len(result.attempts)} attempts passed"
+        )
     if result.base and (drawn := result.base.confirmation):
         old, new = (f"{side.passed} of {side.passed + side.failed}" for side in (drawn.base, drawn.head))
         lines.append(f"on fresh samples the baseline passed {old}, this change {new}")

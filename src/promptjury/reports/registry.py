@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from promptjury.runs.records import Report
 
 Render = Callable[[Report], Iterable[str]]
 """Gives the text in pieces, so that a large run is never in memory at once. One whole string will do too."""
+
+R = TypeVar("R", bound=Render)
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,10 @@ class Reporter:
 REPORTERS: dict[str, Reporter] = {}
 
 
-def reporter(name: str, *, file: str | None = None) -> Callable[[Render], Render]:
+def reporter(name: str, *, file: str | None = None) -> Callable[[R], R]:
     """Register a function as the format `name`."""
 
-    def register(render: Render) -> Render:
+    def register(render: R) -> R:
         REPORTERS[name] = Reporter(render, file)
         return render
 

@@ -18,7 +18,11 @@ class _Versioned(msgspec.Struct):
 def read_stored(data: bytes, model: type[T], what: str, source: Source) -> T:
     try:
         if (version := msgspec.json.decode(data, type=_Versioned).schema_version) > SCHEMA_VERSION:
-            raise Problem(f"this {what} has format version {version}, which is newer than this promptjury", "Upgrade promptjury.", source)
+            raise Problem(
+                f"this {what} has format version {version}, which is newer than this promptjury",
+                "Upgrade promptjury.",
+                source,
+            )
         return msgspec.json.decode(data, type=model)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
         raise Problem(f"this is not a whole {what}: {error}", "Use the file as promptjury wrote it.", source) from None

@@ -54,11 +54,17 @@ def histories(store: Store, runs: Iterable[Run]) -> list[History]:
                 kept.append((run, stored))
         if all(len(kept) == _RUNS_KEPT for kept in found.values()):
             break
-    return [History(name, [_past(run) for run, _ in kept[::-1]], _flippers(kept[:_RUNS_FOR_FLIPS])) for name, kept in found.items() if kept]
+    return [
+        History(name, [_past(run) for run, _ in kept[::-1]], _flippers(kept[:_RUNS_FOR_FLIPS]))
+        for name, kept in found.items()
+        if kept
+    ]
 
 
 def _past(run: Run) -> PastRun:
-    figures = {name: getattr(run.summary if hasattr(run.summary, name) else run, name) for name in PastRun.__struct_fields__}
+    figures = {
+        name: getattr(run.summary if hasattr(run.summary, name) else run, name) for name in PastRun.__struct_fields__
+    }
     return PastRun(**figures)
 
 

@@ -48,7 +48,15 @@ class _Omitted(Sequence[CaseResult]):
     def _case(self, result: CaseResult) -> CaseResult:
         base = result.base and replace(result.base, attempts=list(map(_attempt, result.base.attempts)))
         metadata = {key: value for key, value in result.metadata.items() if key in self._keys}
-        return replace(result, variables={}, metadata=metadata, messages=(), documents=(), attempts=list(map(_attempt, result.attempts)), base=base)
+        return replace(
+            result,
+            variables={},
+            metadata=metadata,
+            messages=(),
+            documents=(),
+            attempts=list(map(_attempt, result.attempts)),
+            base=base,
+        )
 
 
 def _attempt(attempt: Attempt) -> Attempt:
@@ -61,7 +69,8 @@ def _attempt(attempt: Attempt) -> Attempt:
         tool_calls=(),
         metadata={},
         artifacts=[],
-        labels=labels and Labels(digest(labels.expected, 12), None if labels.predicted is None else digest(labels.predicted, 12)),
+        labels=labels
+        and Labels(digest(labels.expected, 12), None if labels.predicted is None else digest(labels.predicted, 12)),
         assertions=list(map(_assertion, attempt.assertions)),
     )
 

@@ -96,6 +96,8 @@ class CaseResult(Struct, kw_only=True):
     """Among the suite's selected cases, across all shards."""
     digest: str
     """Of the case's content, less its id, metadata and assertions."""
+    grading: str = ""
+    """A digest of the assertions, judges and reducer that decided its status."""
     source: Source
     variables: dict[str, Any] = {}
     metadata: dict[str, Any] = {}

@@ -1,11 +1,11 @@
-"""The history in `.promptjury/runs`: a folder for each batch of runs that were started together, and one in it a run."""
+"""The history in `.promptjury/runs`: a folder for each batch of runs started together, and in it one a run."""
 
 import fcntl
 import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,16 @@ class StoredRun:
     def run(self) -> Run:
         return replace(self.header(), results=self.results)
 
+    def finished_counts(self) -> Iterator[int]:
+        """Endless: each time, how many results another process has written so far."""
+        path, offset, lines = self.folder / "results.jsonl", 0, 0
+        while True:
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                file.seek(offset)
+                lines += sum(line.endswith(b"\n") for line in file)
+                offset = file.tell()
+            yield lines
+
     def snapshot(self) -> Snapshot:
         if not (path := self.folder / "snapshot.json").exists():
             raise Problem("this run was merged from shards, and cannot be run again here", "Run its suite instead.")
@@ -62,7 +72,12 @@ class Batch:
         self.folder, self.id = folder, folder.name
 
     def runs(self) -> list[StoredRun]:
-        return [StoredRun(path) for path in sorted((each for each in self.folder.iterdir() if each.name.isdecimal()), key=lambda each: int(each.name))]
+        return [
+            StoredRun(path)
+            for path in sorted(
+                (each for each in self.folder.iterdir() if each.name.isdecimal()), key=lambda each: int(each.name)
+            )
+        ]
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -72,7 +72,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         """`order.items` is the field called items, not the method of a dict."""
         return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
 
-    def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
         _check_time()
         if getattr(obj, "__name__", "") in _PADDERS:
             _check_widths(args)
@@ -142,9 +142,10 @@ class JinjaTemplate(Template):
             raise TemplateError("the template is nested too deeply", "Flatten it.") from None
 
     @staticmethod
-    def _json_of(expression: nodes.Expr) -> nodes.Node:
-        output = nodes.Output([nodes.Filter(expression, "tojson", [], [], None, None)])
-        return nodes.Template([output]).set_lineno(1).set_environment(_SANDBOX)
+    def _json_of(expression: nodes.Expr) -> nodes.Template:
+        tree = nodes.Template([nodes.Output([nodes.Filter(expression, "tojson", [], [], None, None)])])
+        tree.set_lineno(1).set_environment(_SANDBOX)
+        return tree
 
     def render(self, values: Mapping[str, Any]) -> str:
         if self._pieces:

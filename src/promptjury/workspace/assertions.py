@@ -29,7 +29,13 @@ def read_assertions(project: Project, findings: Findings, node: Node, *, templat
                 with findings.needing(each["provider_id"]):
                     definition["provider_id"] = project.full_name(judge)
             is_cel = definition["type"] == "expression"
-            specs.append(AssertionSpec(definition, each.source, Formula(definition["expression"], each["expression"].text_source) if is_cel else None))
+            specs.append(
+                AssertionSpec(
+                    definition,
+                    each.source,
+                    Formula(definition["expression"], each["expression"].text_source) if is_cel else None,
+                )
+            )
     return tuple(specs)
 
 
@@ -40,7 +46,9 @@ def _as_typed(node: Node) -> dict[str, Any]:
     definition = {"type": name}
     for key, value in node.value.items():
         if key not in ("type", "kind"):
-            plain = key if key in fields or to_snake(key) not in fields or to_snake(key) in node.value else to_snake(key)
+            plain = (
+                key if key in fields or to_snake(key) not in fields or to_snake(key) in node.value else to_snake(key)
+            )
             definition[plain] = value
     scalars = [item for value in definition.values() for item in (value if isinstance(value, list) else [value])]
     if any(isinstance(item, int | float) for item in scalars):
@@ -49,7 +57,9 @@ def _as_typed(node: Node) -> dict[str, Any]:
             read = read_settings(get_metric(name), keys, lambda path, _: node.at(path).spelling)
         except Mistakes:
             return definition  # Assertion tells the real mistakes from templates that are not filled in yet
-        definition |= {key: getattr(read, key) for key in keys.keys() & {"value", "label", "field", "provider_id", "expression"}}
+        definition |= {
+            key: getattr(read, key) for key in keys.keys() & {"value", "label", "field", "provider_id", "expression"}
+        }
     return definition
 
 
@@ -57,7 +67,9 @@ def row_assertion(row: Node) -> AssertionSpec:
     """The assertion of a row that has `expected` and `assertion`."""
     name = "_".join(str(row.value["assertion"]).casefold().replace("-", " ").split())
     if name not in ROW_ASSERTIONS:
-        raise Problem(f"`assertion` cannot be {quote(row.value['assertion'], 40)}", f"Choose from {', '.join(ROW_ASSERTIONS)}.")
+        raise Problem(
+            f"`assertion` cannot be {quote(row.value['assertion'], 40)}", f"Choose from {', '.join(ROW_ASSERTIONS)}."
+        )
     if isinstance(row["expected"].value, list | dict | None):
         raise Problem("`expected` must be text in a row that has an `assertion`", "Give it the text to check for.")
     Assertion(definition := {"type": name, "value": row["expected"].spelling})

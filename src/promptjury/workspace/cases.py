@@ -36,7 +36,9 @@ class CaseReader:
         self._copies: dict[str, int] = {}
         self._describe = cache(partial(describe_document, project))
 
-    def read(self, rows: Iterable[Node | Problem], schema: Schema | None = None, copied: Iterable[str] = ()) -> Iterator[Case]:
+    def read(
+        self, rows: Iterable[Node | Problem], schema: Schema | None = None, copied: Iterable[str] = ()
+    ) -> Iterator[Case]:
         """`copied` names the fields to copy into the metadata. A bad row is reported and left out."""
         for row in rows:
             if len(self._by_id) >= limits.CASES:
@@ -46,7 +48,11 @@ class CaseReader:
                 continue
             try:
                 if schema and (violation := schema.violation(row.value)):
-                    raise Problem(f"the case does not fit the dataset's schema: {violation}", "Mend the case or the schema.", row.at(violation.path).source)
+                    raise Problem(
+                        f"the case does not fit the dataset's schema: {violation}",
+                        "Mend the case or the schema.",
+                        row.at(violation.path).source,
+                    )
                 yield self._named(self.case(row, copied))
             except Problem as problem:
                 self.findings.add("error", problem, row.source)
@@ -63,7 +69,11 @@ class CaseReader:
             raise Problem("`id` must be text or a number", "Give it a short name.", row["id"].source)
         _refuse_misplaced_assertions(row, fields)
         errors = self.findings.errors
-        assertions = read_assertions(self.project, self.findings, row["assertions"], templated=False) if listed_assertions else ()
+        assertions = (
+            read_assertions(self.project, self.findings, row["assertions"], templated=False)
+            if listed_assertions
+            else ()
+        )
         if self.findings.errors > errors:
             raise Reported
         metadata = fields.pop("metadata", None) or {}
@@ -78,7 +88,9 @@ class CaseReader:
             metadata = {name: fields[name] for name in copied if name in fields} | metadata
         messages = _messages(row["messages"]) if "messages" in fields else ()
         documents = self._documents(row["documents"]) if fields.get("documents") else ()
-        content = digest([{fold(name): value for name, value in fields.items()}, [each.digest for each in documents]], 16)
+        content = digest(
+            [{fold(name): value for name, value in fields.items()}, [each.digest for each in documents]], 16
+        )
         if metadata:
             fields["metadata"] = metadata
         name = "" if written_id is None else row["id"].spelling.strip()
@@ -86,20 +98,31 @@ class CaseReader:
 
     def _named(self, case: Case) -> Case:
         if not case.id:
-            name = (digest([case.digest, [each.definition for each in case.assertions]]) if case.assertions else case.digest)[:10]
+            name = (
+                digest([case.digest, [each.definition for each in case.assertions]]) if case.assertions else case.digest
+            )[:10]
             copy = self._copies[name] = self._copies.get(name, 0) + 1
             case = replace(case, id=name if copy == 1 else f"{name}-{copy}")
         if (first := self._by_id.setdefault(case.id, case)) is not case:
-            raise Problem(f"the id `{case.id}` is also used at {first.source.file}:{first.source.line}", "Give each case its own.")
+            raise Problem(
+                f"the id `{case.id}` is also used at {first.source.file}:{first.source.line}", "Give each case its own."
+            )
         return case
 
     def _documents(self, node: Node) -> tuple[Document, ...]:
         documents = []
         for index, written in enumerate(listed(node.value)):
             with self.findings.needing(node[index]):
-                path = written.get("file", written.get("path")) if isinstance(written, dict) and len(written) == 1 else written
+                path = (
+                    written.get("file", written.get("path"))
+                    if isinstance(written, dict) and len(written) == 1
+                    else written
+                )
                 if not isinstance(path, str):
-                    raise Problem("`documents` lists the paths of files", "Write it like [invoice.pdf]; for other data, rename the field.")
+                    raise Problem(
+                        "`documents` lists the paths of files",
+                        "Write it like [invoice.pdf]; for other data, rename the field.",
+                    )
                 documents.append(self._describe(self.project.files.find(path, node.source.file)))
         return tuple(documents)
 
@@ -112,11 +135,19 @@ def _messages(node: Node) -> tuple[Message, ...]:
         if not isinstance(turn.value, dict):
             raise Problem("a message must be a mapping", _TURN_HINT, turn.source)
         if unknown := turn.value.keys() - _TURN_KEYS:
-            raise Problem(f"unknown key `{min(unknown)}` in a message", suggest(min(unknown), _TURN_KEYS), turn[min(unknown)].source)
+            raise Problem(
+                f"unknown key `{min(unknown)}` in a message",
+                suggest(min(unknown), _TURN_KEYS),
+                turn[min(unknown)].source,
+            )
         content = turn["content"]
         text = turn.value.get("tool_calls") and "" if content.value is None else content.value
         try:
-            messages.append(msgspec.convert(turn.value | {"content": content.spelling if isinstance(text, int | float) else text}, Message))
+            messages.append(
+                msgspec.convert(
+                    turn.value | {"content": content.spelling if isinstance(text, int | float) else text}, Message
+                )
+            )
         except msgspec.ValidationError as error:
             raise Problem(f"this message cannot be sent: {error}", _TURN_HINT, turn.source) from None
     return tuple(messages)
@@ -126,15 +157,27 @@ def _refuse_misplaced_assertions(row: Node, fields: dict[str, Any]) -> None:
     """Any field is a variable, so a misspelt or over-indented `assertions` would silently check nothing."""
     for name, value in fields.items():
         if _near_assertions(name) or (_looks_like_assertions(value) and name != "expected"):
-            raise Problem(f"unknown key `{name}`, which would only be a variable", "Did you mean `assertions`?", row[name].source)
-        if type(value) is dict and (key := next(filter(_near_assertions, value), None)) and _looks_like_assertions(value[key]):
-            raise Problem(f"`{key}` under `{name}` would only be data", "Unindent it, so that the case has `assertions`.", row[name][key].source)
+            raise Problem(
+                f"unknown key `{name}`, which would only be a variable", "Did you mean `assertions`?", row[name].source
+            )
+        if (
+            type(value) is dict
+            and (key := next(filter(_near_assertions, value), None))
+            and _looks_like_assertions(value[key])
+        ):
+            raise Problem(
+                f"`{key}` under `{name}` would only be data",
+                "Unindent it, so that the case has `assertions`.",
+                row[name][key].source,
+            )
 
 
 @lru_cache(maxsize=4096)
 def _near_assertions(name: str) -> bool:
     folded = name.casefold()
-    return folded in ("assert", "asserts") or (folded != "assertion" and SequenceMatcher(None, folded, "assertions").ratio() > 0.87)
+    return folded in ("assert", "asserts") or (
+        folded != "assertion" and SequenceMatcher(None, folded, "assertions").ratio() > 0.87
+    )
 
 
 def _looks_like_assertions(value: Any) -> bool:

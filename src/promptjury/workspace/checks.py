@@ -24,7 +24,9 @@ class SuiteChecks:
         self.project, self.suite, self.findings, self.complete = project, suite, findings, complete
         self._schema = Schema(suite.prompt.output_schema) if suite.prompt.output_schema else None
         self._shared = [(spec, Assertion(spec.definition, templated=True)) for spec in suite.assertions]
-        self._models = {model: prompt.model_source for prompt in (suite.prompt, *suite.judges.values()) for model in prompt.models}
+        self._models = {
+            model: prompt.model_source for prompt in (suite.prompt, *suite.judges.values()) for model in prompt.models
+        }
         self._refusals_asked: set[object] = set()
 
     def run(self, *, live: bool) -> None:
@@ -50,11 +52,17 @@ class SuiteChecks:
             for name in assertion.variables & ANSWER:
                 if any(name in case.fields for case in self.suite.cases):
                     message = f"`{name}` here is the model's, but the cases have a field of that name too"
-                    self.findings.error(message, f"Write {{{{case.{name}}}}} for the case's, or rename the field.", spec.source)
+                    self.findings.error(
+                        message, f"Write {{{{case.{name}}}}} for the case's, or rename the field.", spec.source
+                    )
 
     def _case(self, case: Case, can_render: bool) -> None:
         if self.complete and not (case.assertions or self._shared):
-            self.findings.error("this case has no assertion, so it could never fail", "Add `assertions` to it or to the suite.", case.source)
+            self.findings.error(
+                "this case has no assertion, so it could never fail",
+                "Add `assertions` to it or to the suite.",
+                case.source,
+            )
         rendered = Rendered("unread", (), {})
         try:
             if can_render:
@@ -83,7 +91,10 @@ class SuiteChecks:
         for model in self.suite.prompt.models:
             application = self.project.provider(model).is_application
             if not (rendered.messages or application or case.documents):
-                raise Problem("there is nothing to send for this case", "Give the suite a `prompt.template`, or the case `messages`.")
+                raise Problem(
+                    "there is nothing to send for this case",
+                    "Give the suite a `prompt.template`, or the case `messages`.",
+                )
             self._refusal(model, case_request(self.suite.prompt, case, rendered, application=application), case.source)
         self._refusals_asked.add(kind)
 
@@ -93,7 +104,9 @@ class SuiteChecks:
 
     def _judge_of(self, metric: RubricJudge, spec: AssertionSpec) -> str | None:
         if not (judge := metric.provider_id or self.suite.default_judge):
-            self.findings.error("this judge has no model", "Add `provider_id`, or `defaults.judge` in promptjury.yaml.", spec.source)
+            self.findings.error(
+                "this judge has no model", "Add `provider_id`, or `defaults.judge` in promptjury.yaml.", spec.source
+            )
         elif self.complete:
             self._models.setdefault(judge, spec.source)
             return judge
@@ -102,12 +115,22 @@ class SuiteChecks:
     def _gate(self) -> None:
         suite, gate = self.suite, self.suite.gate
         if gate.passing_threshold is None and not gate.rules and gate.regression != "fail":
-            ungated = Problem("nothing gates this suite, so it cannot fail", "Add `verdict: {passing_threshold: 0.9}`, or a policy.")
+            ungated = Problem(
+                "nothing gates this suite, so it cannot fail", "Add `verdict: {passing_threshold: 0.9}`, or a policy."
+            )
             self.findings.add("warning", ungated, suite.source)
         for rule in gate.rules:
             if rule.type == "macro_f1" and not suite.classifier:
-                self.findings.error("`macro_f1` needs classes", "Add `classification: {expected: CEL, predicted: CEL}`.", rule.source)
+                self.findings.error(
+                    "`macro_f1` needs classes", "Add `classification: {expected: CEL, predicted: CEL}`.", rule.source
+                )
             if rule.metric and suite.cases:
                 specs = (*suite.assertions, *(spec for case in suite.cases for spec in case.assertions))
-                if rule.metric not in (names := {spec.definition.get(key) or "" for spec in specs for key in ("type", "label")}):
-                    self.findings.error(f"no assertion has the type or label `{rule.metric}`", suggest(rule.metric, names - {""}), rule.source)
+                if rule.metric not in (
+                    names := {spec.definition.get(key) or "" for spec in specs for key in ("type", "label")}
+                ):
+                    self.findings.error(
+                        f"no assertion has the type or label `{rule.metric}`",
+                        suggest(rule.metric, names - {""}),
+                        rule.source,
+                    )

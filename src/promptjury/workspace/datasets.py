@@ -10,6 +10,7 @@ from promptjury.expressions import EvaluationError, compile_expression
 from promptjury.metrics.bindings import case_bindings
 from promptjury.metrics.json_schema import Schema
 from promptjury.workspace.cases import CaseReader
+from promptjury.workspace.findings import Findings
 from promptjury.workspace.manifest import DatasetSpec, SampleSpec
 from promptjury.workspace.nodes import Node
 from promptjury.workspace.prompts import read_schema
@@ -30,6 +31,13 @@ def cases_file(version: Version) -> str:
 
 def version_schema(version: Version) -> dict[str, Any] | None:
     return read_schema(version.project, Node(SCHEMA if version.has(SCHEMA) else None, Source(version.path(SCHEMA))))
+
+
+def read_version(version: Version, findings: Findings) -> list[Case]:
+    """A dataset version by itself, with no suite."""
+    schema = version_schema(version)
+    rows = read_rows(version.project.files, cases_file(version), schema=schema)
+    return list(CaseReader(version.project, findings).read(rows, Schema(schema) if schema else None))
 
 
 def read_dataset(
@@ -56,7 +64,9 @@ def read_dataset(
             raise Problem(f"`{path}` holds no case", "Add a row; a CSV file needs a header above its rows.")
     for index, name in enumerate(spec.metadata):
         if cases and not any(name in case.fields for case in cases):
-            findings.error(f"the dataset has no column `{name}`", suggest(name, cases[0].fields), node["metadata"][index].source)
+            findings.error(
+                f"the dataset has no column `{name}`", suggest(name, cases[0].fields), node["metadata"][index].source
+            )
     if spec.where and cases:
         with findings.needing(node["where"]):
             if not (cases := where(cases, spec.where, shared)):
@@ -80,9 +90,13 @@ def where(cases: Iterable[Case], condition: str, shared: dict[str, Any], *, spar
         try:
             keep = expression.evaluate(case_bindings(case.over(shared)))
         except EvaluationError as error:
-            if sparse and any(dig(case.over(shared), ".".join(path[path[0] == "case" :])) is MISSING for path in expression.paths):
+            if sparse and any(
+                dig(case.over(shared), ".".join(path[path[0] == "case" :])) is MISSING for path in expression.paths
+            ):
                 continue
-            raise Problem(f"`where` fails on {place}: {error}", "Guard a field that some cases lack with has(case.FIELD).") from None
+            raise Problem(
+                f"`where` fails on {place}: {error}", "Guard a field that some cases lack with has(case.FIELD)."
+            ) from None
         if not isinstance(keep, bool):
             raise Problem(f"`where` gives {quote(keep)} for {place}", "Write a comparison, which gives true or false.")
         if keep:
@@ -96,7 +110,14 @@ def sample(cases: list[Case], spec: SampleSpec) -> list[Case]:
     for case in cases:
         group = "" if spec.per is None else (case.metadata | case.fields).get(spec.per, dig(case.fields, spec.per))
         if group is MISSING:
-            raise Problem(f"the case at {case.source.file}:{case.source.line} has no `{spec.per}`", suggest(str(spec.per), case.fields))
+            raise Problem(
+                f"the case at {case.source.file}:{case.source.line} has no `{spec.per}`",
+                suggest(str(spec.per), case.fields),
+            )
         groups[as_text(group)].append(case)
-    chosen = {case.id for group in groups.values() for case in sorted(group, key=lambda case: digest([spec.seed, case.id]))[: spec.n]}
+    chosen = {
+        case.id
+        for group in groups.values()
+        for case in sorted(group, key=lambda case: digest([spec.seed, case.id]))[: spec.n]
+    }
     return [case for case in cases if case.id in chosen]

@@ -25,10 +25,16 @@ class Entry(NamedTuple):
         return self.version.ref if self.version else _SUFFIX.sub("", posixpath.basename(self.path))
 
 
+def is_suite(path: str) -> bool:
+    return bool((match := _SUFFIX.search(path)) and match[1])
+
+
 def root_of(targets: Sequence[str]) -> Path:
     roots = {find_root(Path("." if is_ref(target) else target)) for target in targets or ["."]}
     if len(roots) > 1:
-        raise Problem(f"these belong to different projects: {', '.join(sorted(map(str, roots)))}", "Run each project by itself.")
+        raise Problem(
+            f"these belong to different projects: {', '.join(sorted(map(str, roots)))}", "Run each project by itself."
+        )
     return roots.pop()
 
 
@@ -36,7 +42,9 @@ def discover(project: Project, targets: Sequence[str]) -> list[Entry]:
     entries = {entry.path: entry for target in targets for entry in _named(project, target)}
     found = list(entries.values()) if targets else everything(project)
     if not found:
-        raise Problem(f"there is no suite under {project.root / 'evals'}", "Write one, or start with `promptjury init`.")
+        raise Problem(
+            f"there is no suite under {project.root / 'evals'}", "Write one, or start with `promptjury init`."
+        )
     by_name: dict[str, Entry] = {}
     for entry in found:
         if (first := by_name.setdefault(entry.name, entry)) is not entry:
@@ -48,9 +56,11 @@ def discover(project: Project, targets: Sequence[str]) -> list[Entry]:
 def everything(project: Project, folder: str | None = None) -> list[Entry]:
     """Each stand-alone suite and, of each prompt that has an eval, its draft or else its newest version."""
     folder = folder or project.path("evals")
-    entries = [Entry(path) for path in project.files.walk(folder) if (match := _SUFFIX.search(path)) and match[1]]
+    entries = [Entry(path) for path in project.files.walk(folder) if is_suite(path)]
     for name in project.files.names(project.path("evals", "prompts")):
-        entries += [entry for entry in _current(project, name) if f"{entry.path}/".startswith(f"{folder}/") or folder == "."]
+        entries += [
+            entry for entry in _current(project, name) if f"{entry.path}/".startswith(f"{folder}/") or folder == "."
+        ]
     return entries
 
 
@@ -61,7 +71,9 @@ def _current(project: Project, name: str) -> list[Entry]:
 
 def _entry(version: Version) -> Entry:
     if not version.project.config.workspace:
-        raise Problem("prompt versions need a workspace", f"Add `workspace: NAME` to {CONFIG}.", Source(version.path(EVAL)))
+        raise Problem(
+            "prompt versions need a workspace", f"Add `workspace: NAME` to {CONFIG}.", Source(version.path(EVAL))
+        )
     if not version.has(EVAL):
         raise Problem(f"{version.ref} has no eval", f"Start one with `promptjury eval get {version.ref}`.")
     return Entry(version.path(EVAL), version)

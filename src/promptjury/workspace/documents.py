@@ -30,7 +30,9 @@ def _media_type(data: bytes, path: str) -> str:
     if found in _BINARY.values():
         return str(found)
     if suffix in _BINARY:
-        raise Problem(f"`{path}` is not a {suffix.upper()} file inside", "Export it again; with Git LFS, fetch the real file.")
+        raise Problem(
+            f"`{path}` is not a {suffix.upper()} file inside", "Export it again; with Git LFS, fetch the real file."
+        )
     try:
         text = decode(data)
     except Problem:

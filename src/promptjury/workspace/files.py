@@ -29,7 +29,10 @@ class Files:
         if not self.exists(path):
             folder, name = posixpath.split(path)
             near = suggest(name, self.names(folder))
-            raise Problem(f"there is no file `{path}`", near if near.startswith("Did") else "Paths are relative to the file that names them.")
+            raise Problem(
+                f"there is no file `{path}`",
+                near if near.startswith("Did") else "Paths are relative to the file that names them.",
+            )
         return path
 
     def relative(self, path: Path) -> str:
@@ -63,6 +66,13 @@ class Files:
             folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
             found += [self.relative(Path(parent, name)) for name in names if not name.startswith(".")]
         return sorted(found)
+
+
+def outside_file(path: Path) -> tuple[Files, str]:
+    """For a file that the user names on the command line, which may be anywhere."""
+    if not path.is_file():
+        raise Problem(f"there is no file `{path}`", "Check the path.")
+    return Files(path.resolve().parent), path.resolve().name
 
 
 def is_inside(path: str) -> bool:

@@ -80,14 +80,20 @@ class Findings:
         lines: dict[str, list[str]] = {}
         seen: Counter[tuple[str, str | None]] = Counter()
         result = []
-        for found in sorted(self._found, key=lambda d: (d.source.file, d.source.line, d.source.column) if d.source else ()):
+        for found in sorted(
+            self._found, key=lambda d: (d.source.file, d.source.line, d.source.column) if d.source else ()
+        ):
             seen[kind := _kind(found)] += 1
             if seen[kind] == _REPEATS_SHOWN < self._repeats[kind]:
-                found = replace(found, message=f"{found.message} (and in {self._repeats[kind] - _REPEATS_SHOWN:,} more places)")
+                found = replace(
+                    found, message=f"{found.message} (and in {self._repeats[kind] - _REPEATS_SHOWN:,} more places)"
+                )
             if source := found.source:
                 if source.file not in lines:
                     lines[source.file] = self._lines(source.file)
-                found = replace(found, excerpt=_masked("".join(lines[source.file][source.line - 1 : source.line])[:2000]))
+                found = replace(
+                    found, excerpt=_masked("".join(lines[source.file][source.line - 1 : source.line])[:2000])
+                )
             result.append(found)
         return result
 

@@ -41,7 +41,9 @@ class FormulaChecks:
                 if spec.formula:
                     self._formula(spec.formula, "assertions", [case])
         for alias in suite.judges.keys() - self.aliases_used:
-            unused = Problem(f"no assertion reads the judge `{alias}`, so it never runs", f"Read judge.{alias} in one, or remove it.")
+            unused = Problem(
+                f"no assertion reads the judge `{alias}`, so it never runs", f"Read judge.{alias} in one, or remove it."
+            )
             self.findings.add("warning", unused, suite.judges[alias].source)
 
     @cached_property
@@ -50,7 +52,9 @@ class FormulaChecks:
 
     @cached_property
     def _bindings(self) -> dict[str, Shape]:
-        judges = closed({alias: judge.output_schema or {} for alias, judge in self.suite.judges.items()})
+        judges = closed(
+            {alias: {"$id": alias, **(judge.output_schema or {})} for alias, judge in self.suite.judges.items()}
+        )
         return answer_shapes(self.suite.prompt, self._fields) | {"judge": judges}
 
     def _prompt(self, prompt: Prompt, place: str) -> None:
@@ -62,7 +66,9 @@ class FormulaChecks:
                     self._formula(formula, place, self.suite.cases)
                     if variable not in used:
                         hint = suggest(variable, used - set(part.inputs or ())) or "Remove it, or use it in the text."
-                        self.findings.add("warning", Problem(f"`{name}` has no variable `{variable}`", hint), formula.source)
+                        self.findings.add(
+                            "warning", Problem(f"`{name}` has no variable `{variable}`", hint), formula.source
+                        )
                 if part.inputs is not None:
                     known, hint = {*part.inputs, *prompt.vars}, "Add it to the file's `inputs`."
                 elif self.suite.cases:
@@ -70,11 +76,22 @@ class FormulaChecks:
                 else:
                     continue
                 for variable in sorted(variables_of(part) - known):
-                    if part.inputs is not None or not re.search(rf"\b{variable}\b\s*(\|\s*d(efault)?\b|is\s+(not\s+|un)?defined)", part.text):
-                        message = f"the variable `{variable}` of `{name}` is not mapped" if hint else f"no case has the variable `{variable}`"
-                        remedy = hint or f"{suggest(variable, known - {'case', 'id', 'metadata'})} Or add it to the cases.".strip()
+                    if part.inputs is not None or not re.search(
+                        rf"\b{variable}\b\s*(\|\s*d(efault)?\b|is\s+(not\s+|un)?defined)", part.text
+                    ):
+                        message = (
+                            f"the variable `{variable}` of `{name}` is not mapped"
+                            if hint
+                            else f"no case has the variable `{variable}`"
+                        )
+                        remedy = (
+                            hint
+                            or f"{suggest(variable, known - {'case', 'id', 'metadata'})} Or give it a value.".strip()
+                        )
                         found = re.search(rf"[{{$%][^}}\n]*?\b({variable})\b", part.text)
-                        self.findings.error(message, remedy, _within(part.source, part.text, found.start(1) if found else 0))
+                        self.findings.error(
+                            message, remedy, _within(part.source, part.text, found.start(1) if found else 0)
+                        )
 
     @cached_property
     def _names(self) -> set[str]:
@@ -90,7 +107,9 @@ class FormulaChecks:
         fields = self._fields if cases is self.suite.cases else field_shapes(self.suite, cases)
         if not cases:  # nothing is known of them yet
             fields = {name: {} for name in expression.names - self._bindings.keys()}
-        scope = fields | {name: self._bindings[name] for name in _SCOPES[place]} | {"case": closed(fields) if cases else {}}
+        scope = (
+            fields | {name: self._bindings[name] for name in _SCOPES[place]} | {"case": closed(fields) if cases else {}}
+        )
         typed = check_types(expression, scope)
         for finding in typed.findings:
             source, path = _within(formula.source, formula.text, finding.offset), finding.path
@@ -98,7 +117,11 @@ class FormulaChecks:
                 hint = f"Here you can read {', '.join(f'`{name}`' for name in ('case', *_SCOPES[place]))}."
                 self.findings.error(f"`{path[0]}` is not in scope in {place}", hint, source)
             elif path[:1] == ("judge",) and path[1:2] and path[1] not in self.suite.judges:
-                self.findings.error(f"there is no judge `{path[1]}`", suggest(path[1], self.suite.judges) or "Declare it under `judges`.", source)
+                self.findings.error(
+                    f"there is no judge `{path[1]}`",
+                    suggest(path[1], self.suite.judges) or "Declare it under `judges`.",
+                    source,
+                )
             else:
                 shadowed = "input" in fields and "input" in expression.names and "input" in _SCOPES[place]
                 hint = f"{finding.hint} The case's own `input` is `case.input`.".strip() if shadowed else finding.hint
@@ -114,11 +137,16 @@ class FormulaChecks:
         for name in sorted(read - {"id", "metadata", *self.suite.prompt.vars}):
             for case in cases:
                 if name not in case.fields:
-                    lack = Problem(f"this case has no `{name}`, which `{expression.source}` reads", f"Add it, or guard it with has(case.{name}).")
+                    lack = Problem(
+                        f"this case has no `{name}`, which `{expression.source}` reads",
+                        f"Add it, or guard it with has(case.{name}).",
+                    )
                     self.findings.add("note", lack, case.source)
 
 
 def _within(start: Source, text: str, offset: int) -> Source:
     """The place of a character in a text that starts at `start`."""
     lines = text.count("\n", 0, offset)
-    return Source(start.file, start.line + lines, offset - text.rfind("\n", 0, offset) if lines else start.column + offset)
+    return Source(
+        start.file, start.line + lines, offset - text.rfind("\n", 0, offset) if lines else start.column + offset
+    )

@@ -5,6 +5,7 @@ import posixpath
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from promptjury.common.problems import Problem
@@ -63,7 +64,27 @@ class Revision(Files):
 
     def walk(self, folder: str) -> list[str]:
         prefix = "" if folder in ("", ".") else f"{folder}/"
-        return sorted(path for path in self._paths if path.startswith(prefix) and "/." not in f"/{path[len(prefix) :]}" and path)
+        return sorted(
+            path for path in self._paths if path.startswith(prefix) and "/." not in f"/{path[len(prefix) :]}" and path
+        )
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """For each suite that git sees as renamed between this commit and the index, its old path by its new one."""
+        listing = git(
+            self.top,
+            "diff-index",
+            "--cached",
+            "-M",
+            "-z",
+            "--name-status",
+            "--diff-filter=R",
+            self.commit,
+            "--",
+            "*.eval.*",
+        )
+        fields = listing.split("\0")
+        return dict(zip(fields[2::3], fields[1::3], strict=False))
 
     def _cat(self, mode: str, path: str) -> bytes:
         return _git(self.top, "cat-file", mode, "--follow-symlinks", stdin=os.fsencode(f"{self.commit}:{path}\n"))

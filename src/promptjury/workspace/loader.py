@@ -19,13 +19,13 @@ from promptjury.workspace.policies import read_gate
 from promptjury.workspace.project import Project
 from promptjury.workspace.prompts import PromptReader
 from promptjury.workspace.rendering import variables_of
-from promptjury.workspace.suite import Classifier, Formula, Prompt, Sampling, Suite
+from promptjury.workspace.suite import Case, Classifier, Formula, Prompt, Sampling, Suite
 
 
 class SuiteReader:
     """Puts each mistake among the findings and reads on; raises Reported where nothing more can be read.
 
-    `node` stands in for the manifest's own content, to try a definition before it is saved.
+    `node` stands in for the manifest's own content, to read it with a key changed.
     """
 
     def __init__(self, project: Project, findings: Findings, entry: Entry, node: Node | None = None) -> None:
@@ -38,11 +38,20 @@ class SuiteReader:
 
     def suite(self, models: Iterable[str] = ()) -> Suite:
         """`models` replace the suite's own."""
-        project, findings, manifest, node, version = self.project, self.findings, self.manifest, self.node, self.entry.version
+        project, findings, manifest, node, version = (
+            self.project,
+            self.findings,
+            self.manifest,
+            self.node,
+            self.entry.version,
+        )
         if version:
             with findings.at(node):
                 version.verify()
-        classes = node["classification"]
+        classes = (
+            Formula(each.spelling, each.text_source)
+            for each in map(node["classification"].__getitem__, ("expected", "predicted"))
+        )
         suite = Suite(
             name=self.entry.name,
             source=Source(self.entry.path),
@@ -56,8 +65,7 @@ class SuiteReader:
             assertions=read_assertions(project, findings, node["assertions"], templated=True),
             sampling=Sampling(**manifest.sampling.model_dump()) if manifest.sampling else Sampling(),
             gate=read_gate(project, findings, manifest, node),
-            classifier=manifest.classification
-            and Classifier(*(Formula(classes[key].spelling, classes[key].text_source) for key in ("expected", "predicted"))),
+            classifier=Classifier(*classes) if manifest.classification else None,
         )
         with findings.at(project.node["defaults"]["judge"]):
             suite = replace(suite, default_judge=suite.default_judge and project.full_name(suite.default_judge))
@@ -66,7 +74,10 @@ class SuiteReader:
     def prompt(self, models: Iterable[str] = ()) -> Prompt:
         project, manifest, node = self.project, self.manifest, self.node
         spec = manifest.prompt or PromptSpec.model_construct()
-        default = project.config.defaults.model or [], project.node["defaults"]["model"] if project.config.defaults.model else node["prompt"]
+        default = (
+            project.config.defaults.model or [],
+            project.node["defaults"]["model"] if project.config.defaults.model else node["prompt"],
+        )
         prompt = PromptReader(project, self.findings, spec, node["prompt"], self.entry.version).read(default)
         if manifest.target:
             if spec.model:
@@ -75,7 +86,9 @@ class SuiteReader:
         if models := tuple(models):
             with self.findings.needing(None):  # a model cannot stand in for an application, nor the other way round
                 is_application = bool(manifest.target) and project.provider(manifest.target or "").is_application
-                models = tuple(model for model in models if project.provider(model).is_application or not is_application)
+                models = tuple(
+                    model for model in models if project.provider(model).is_application or not is_application
+                )
             prompt = replace(prompt, models=models or prompt.models)
         return self._with_full_names(prompt)
 
@@ -84,12 +97,20 @@ class SuiteReader:
         for model in prompt.models:
             try:
                 names.append(self.project.full_name(model))
-            except Problem as problem:  # in a version, a model that is not available does not keep the eval from being saved
+            except (
+                Problem
+            ) as problem:  # in a version, a model that is not available does not keep the eval from being saved
                 self.findings.add("note" if self.entry.version else "error", problem, prompt.model_source)
         if not prompt.models:
-            versioned = self.entry.version or prompt.parts and "/files/" in prompt.parts[0].source.file
-            hint = "Set one with `promptjury version set-model-config`." if versioned else "Add `model: PROVIDER/MODEL`, or a default in promptjury.yaml."
-            self.findings.add("note" if versioned else "error", Problem("this prompt has no model", hint), prompt.source)
+            versioned = self.entry.version or (prompt.parts and "/files/" in prompt.parts[0].source.file)
+            hint = (
+                "Set one with `promptjury version set-model-config`."
+                if versioned
+                else "Add `model: PROVIDER/MODEL`, or a default in promptjury.yaml."
+            )
+            self.findings.add(
+                "note" if versioned else "error", Problem("this prompt has no model", hint), prompt.source
+            )
         return replace(prompt, models=tuple(dict.fromkeys(names)))
 
     @cached_property
@@ -101,27 +122,41 @@ class SuiteReader:
         judges: dict[str, Prompt] = {}
         for spec, node in zip(self.manifest.judges or [], self.node["judges"], strict=True):
             if spec.alias in judges:
-                self.findings.error(f"two judges are called `{spec.alias}`", "Give each its own alias.", node["alias"].source)
-            judges[spec.alias] = Prompt(source=node.source, model_source=node.source)  # known by name, even if unreadable
+                self.findings.error(
+                    f"two judges are called `{spec.alias}`", "Give each its own alias.", node["alias"].source
+                )
+            judges[spec.alias] = Prompt(
+                source=node.source, model_source=node.source
+            )  # known by name, even if unreadable
             with self.findings.at(node):
                 mapping = (spec.input_mapping, node["input_mapping"]) if spec.input_mapping else None
                 errors = self.findings.errors
-                prompt = PromptReader(self.project, self.findings, spec.prompt, node["prompt"]).read(self._default_judge, mapping)
+                prompt = PromptReader(self.project, self.findings, spec.prompt, node["prompt"]).read(
+                    self._default_judge, mapping
+                )
                 judges[spec.alias] = self._with_full_names(prompt)
                 if len(prompt.models) > 1 or (not prompt.parts and self.findings.errors == errors):
-                    raise Problem("a judge has one model and some text", "Give its prompt a `template` and one `model`.")
+                    raise Problem(
+                        "a judge has one model and some text", "Give its prompt a `template` and one `model`."
+                    )
         return judges
 
     def _with_cases(self, suite: Suite) -> Suite:
         findings, dataset = self.findings, self.manifest.dataset
-        reader, cases, schema, errors = CaseReader(self.project, findings), [], None, findings.errors
+        reader, cases, schema, errors = CaseReader(self.project, findings), list[Case](), None, findings.errors
         if dataset and (dataset.file or dataset.ref):
             with findings.at(self.node["dataset"]):
-                cases, schema = read_dataset(reader, dataset, self.node["dataset"], _fields_read(suite), suite.prompt.vars)
+                cases, schema = read_dataset(
+                    reader, dataset, self.node["dataset"], _fields_read(suite), suite.prompt.vars
+                )
         cases += reader.read(self.node["cases"])
         if not cases and findings.errors == errors:
-            hint = "Pin a dataset with `dataset.ref`." if suite.version else "Add `cases`, or a `dataset` with a `file`."
-            findings.add("note" if suite.version else "error", Problem("the suite has no case", hint), self.node["cases"].source)
+            hint = (
+                "Pin a dataset with `dataset.ref`." if suite.version else "Add `cases`, or a `dataset` with a `file`."
+            )
+            findings.add(
+                "note" if suite.version else "error", Problem("the suite has no case", hint), self.node["cases"].source
+            )
         return replace(suite, cases=tuple(cases), case_schema=schema)
 
 

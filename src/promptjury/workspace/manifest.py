@@ -20,16 +20,20 @@ def _check_rate(rate: float) -> float:
     return rate
 
 
-def _short_for(key: str) -> BeforeValidator:
+def _short_for(key: str, model: type[Settings]) -> BeforeValidator:
     """Let a string stand for a mapping with that one key."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=str | model | None
+    )
 
 
 def _exactly(settings: Settings, counts: tuple[int, ...], *keys: str) -> None:
     given = [key for key in keys if getattr(settings, key) is not None]
     if len(given) not in counts:
         listed = ", ".join(f"`{key}`" for key in (given or keys))
-        raise ValueError(f"{listed} cannot stand together. Keep one." if given else f"this needs one of {listed}. Add one.")
+        raise ValueError(
+            f"{listed} cannot stand together. Keep one." if given else f"this needs one of {listed}. Add one."
+        )
 
 
 Rate = Annotated[float, AfterValidator(_check_rate)]
@@ -73,7 +77,11 @@ class ToolSpec(Settings):
         if not isinstance(tool, dict):
             return tool
         inner = tool["function"] if isinstance(tool.get("function"), dict) else tool
-        return {"parameters" if key == "input_schema" else key: value for key, value in inner.items() if key not in ("type", "strict")}
+        return {
+            "parameters" if key == "input_schema" else key: value
+            for key, value in inner.items()
+            if key not in ("type", "strict")
+        }
 
 
 class PromptSpec(TextSpec):
@@ -101,14 +109,16 @@ class PromptSpec(TextSpec):
 
 class JudgeSpec(Settings):
     alias: str = Field(description="Assertions read its result as judge.ALIAS.")
-    prompt: Annotated[PromptSpec, _short_for("ref")]
+    prompt: Annotated[PromptSpec, _short_for("ref", PromptSpec)]
     input_mapping: InputMapping | None = None
 
     @field_validator("alias")
     @classmethod
     def _is_name(cls, alias: str) -> str:
         if not (alias.isascii() and alias.isidentifier()):
-            raise ValueError(f"`{alias}` cannot be an alias. Use letters, digits and underscores, and do not start with a digit.")
+            raise ValueError(
+                f"`{alias}` cannot be an alias. Use letters, digits and underscores, and do not start with a digit."
+            )
         return alias
 
 
@@ -141,7 +151,9 @@ class SamplingSpec(Settings):
     @model_validator(mode="after")
     def _rate_with_its_reducer(self) -> Self:
         if (self.reducer == "minimum_pass_rate") != (self.minimum_pass_rate is not None):
-            raise ValueError("`reducer: minimum_pass_rate` and the key `minimum_pass_rate` go together. Give both or neither.")
+            raise ValueError(
+                "`reducer: minimum_pass_rate` and the key `minimum_pass_rate` go together. Give both or neither."
+            )
         return self
 
 
@@ -200,15 +212,15 @@ class Manifest(Settings):
     schema_version: Literal[1] = 1
     description: str | None = None
     project: str | None = Field(None, description="Groups suites in reports.")
-    prompt: Annotated[PromptSpec | None, _short_for("ref")] = None
+    prompt: Annotated[PromptSpec | None, _short_for("ref", PromptSpec)] = None
     target: str | None = Field(None, description="An application among the providers, to test in place of a model.")
-    dataset: Annotated[DatasetSpec | None, _short_for("file")] = None
+    dataset: Annotated[DatasetSpec | None, _short_for("file", DatasetSpec)] = None
     cases: list[Any] | None = None
     judges: list[JudgeSpec] | None = None
     assertions: list[Any] | None = Field(None, description="For every case.")
     sampling: SamplingSpec | None = None
     verdict: VerdictSpec | None = None
-    policy: Annotated[PolicySpec | None, _short_for("file")] = None
+    policy: Annotated[PolicySpec | None, _short_for("file", PolicySpec)] = None
     classification: ClassificationSpec | None = None
 
 

@@ -152,7 +152,9 @@ def _read_yaml(text: str, builder: _Builder) -> None:
         kind, line, column = type(event), event.start_mark.line + 1, event.start_mark.column + 1
         if kind is yaml.ScalarEvent and not event.style and event.tag is None:
             value = _scalar(event.value)
-            builder.add(value, Mark(line, column, line, column, None if value is event.value else event.value), event.anchor)
+            builder.add(
+                value, Mark(line, column, line, column, None if value is event.value else event.value), event.anchor
+            )
             continue
         mark = Mark(line, column, line, column, None)
         if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
@@ -160,8 +162,8 @@ def _read_yaml(text: str, builder: _Builder) -> None:
         elif getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise builder.fail(f"`{event.tag}` is read as a YAML tag", "Put text that starts with ! in quotes.", mark)
         elif kind is yaml.ScalarEvent:
-            start = (line + 1, 1) if event.style in ("|", ">") else (line, column + 1)
-            builder.add(event.value, Mark(line, column, *start, None), event.anchor)
+            text_line, text_column = (line + 1, 1) if event.style in ("|", ">") else (line, column + 1)
+            builder.add(event.value, Mark(line, column, text_line, text_column, None), event.anchor)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             builder.open({} if kind is yaml.MappingStartEvent else [], mark, event.anchor)
         elif kind is yaml.AliasEvent:
@@ -179,11 +181,15 @@ def _yaml_events(text: str, file: str) -> Iterator[Any]:
         # An unclosed quote or bracket is noticed long after the place to mend.
         unclosed = any(word in (error.context or "") for word in ("quoted scalar", "flow", "simple key"))
         mark: Any = error.context_mark if unclosed else error.problem_mark
-        hint = "Check the indentation (spaces, not tabs), close quotes and brackets, and quote text that holds `: ` or starts with a symbol."
-        raise Problem(f"this is not valid YAML: {error.problem}", hint, Source(file, mark.line + 1, mark.column + 1)) from None
+        hint = "Indent with spaces, close quotes and brackets, and quote text that holds `: ` or starts with a symbol."
+        raise Problem(
+            f"this is not valid YAML: {error.problem}", hint, Source(file, mark.line + 1, mark.column + 1)
+        ) from None
     except yaml.reader.ReaderError as error:
         source = Source(file, text.encode()[: error.position].count(b"\n") + 1)
-        raise Problem("YAML cannot hold this control character", "Remove it, or escape it inside double quotes.", source) from None
+        raise Problem(
+            "YAML cannot hold this control character", "Remove it, or escape it inside double quotes.", source
+        ) from None
 
 
 def _read_json(text: str, builder: _Builder, first_line: int = 1) -> None:
@@ -191,7 +197,11 @@ def _read_json(text: str, builder: _Builder, first_line: int = 1) -> None:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
         source = Source(builder.file, first_line + error.lineno - 1, error.colno)
-        raise Problem(f"this is not valid JSON: {error.msg}", "JSON takes double quotes, and no comment or trailing comma.", source) from None
+        raise Problem(
+            f"this is not valid JSON: {error.msg}",
+            "JSON takes double quotes, and no comment or trailing comma.",
+            source,
+        ) from None
     except RecursionError:
         pass  # the builder says where it gets too deep
     line, line_start = first_line, 0

@@ -14,7 +14,9 @@ def read_gate(project: Project, findings: Findings, manifest: Manifest, node: No
     if manifest.policy:
         with findings.at(node["policy"]):
             policy = _read_policy(project, findings, manifest.policy, node["policy"])
-    threshold, regression = (manifest.verdict.passing_threshold, manifest.verdict.regression) if manifest.verdict else (None, None)
+    threshold, regression = (
+        (manifest.verdict.passing_threshold, manifest.verdict.regression) if manifest.verdict else (None, None)
+    )
     return Gate(threshold, regression, policy, node["verdict"]["passing_threshold"].source)
 
 
@@ -29,5 +31,9 @@ def _read_policy(project: Project, findings: Findings, spec: PolicySpec, node: N
     for rule, place in zip(spec.rules, node["rules"], strict=True):
         if (name := rule.id or rule.type) in rules:
             findings.error(f"two rules are called `{name}`", "Give each rule its own `id`.", place.source)
-        rules[name] = Rule(**rule.model_dump() | {"id": name, "source": place.source})
-    return Policy(tuple(rules.values()), digest([rule.model_dump(exclude_none=True) for rule in spec.rules], 16), version or spec.version)
+        rules[name] = Rule(id=name, source=place.source, **rule.model_dump(exclude={"id"}))
+    return Policy(
+        tuple(rules.values()),
+        digest([rule.model_dump(exclude_none=True) for rule in spec.rules], 16),
+        version or spec.version,
+    )

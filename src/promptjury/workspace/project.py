@@ -70,7 +70,9 @@ class Project:
         if provider.is_application:
             return name
         if not (own := own or provider.config.model or ""):
-            raise Problem(f"`{name}` names a provider but no model", f"Write `{name}/MODEL`, or give its entry a `model`.")
+            raise Problem(
+                f"`{name}` names a provider but no model", f"Write `{name}/MODEL`, or give its entry a `model`."
+            )
         return f"{name}/{own}"
 
     async def aclose(self) -> None:

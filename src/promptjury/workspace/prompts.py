@@ -119,10 +119,14 @@ class PromptReader:
         if spec.template is not None or spec.file:
             if mapping:
                 hint = "Write `inputs` beside the prompt's text instead."
-                self.findings.error("`inputMapping` maps files, and this prompt has its own text", hint, mapping[1].source)
+                self.findings.error(
+                    "`inputMapping` maps files, and this prompt has its own text", hint, mapping[1].source
+                )
             yield from self._text(spec, None, node, "template", "prompt")
         elif spec.messages or mapping:
-            messages, listed = (mapping[0].files, mapping[1]["files"]) if mapping else (spec.messages or [], node["messages"])
+            messages, listed = (
+                (mapping[0].files, mapping[1]["files"]) if mapping else (spec.messages or [], node["messages"])
+            )
             for message, place in zip(messages, listed, strict=True):
                 yield from self._text(message, message.role, place, "content", message.role or "prompt")
         elif self.version:
@@ -131,14 +135,22 @@ class PromptReader:
     def _unmapped(self, version: Version) -> Iterator[Part]:
         """With no mapping, a version sends each of its files, in the role that its eval or else its name gives it."""
         if not (files := version_files(version)):
-            self.findings.error(f"{version.ref} has no prompt", f"Put its text in {version.path('files')}/.", self.node.source)
-        entries = [MessageSpec.model_construct(file=name, role=role_by_name(name) if len(files) > 1 else None) for name in files]
+            self.findings.error(
+                f"{version.ref} has no prompt", f"Put its text in {version.path('files')}/.", self.node.source
+            )
+        entries = [
+            MessageSpec.model_construct(file=name, role=role_by_name(name) if len(files) > 1 else None)
+            for name in files
+        ]
         if self.spec.ref and version.has(EVAL):
             with self.findings.at(self.node):
                 own = self.findings.read(Manifest, self.project.parse(version.path(EVAL))).prompt
                 if own and own.input_mapping:
                     update = {"inputs": None}
-                    entries = [each.model_copy(update=update | {"syntax": each.syntax or own.syntax}) for each in own.input_mapping.files]
+                    entries = [
+                        each.model_copy(update=update | {"syntax": each.syntax or own.syntax})
+                        for each in own.input_mapping.files
+                    ]
         for entry in entries:
             yield from self._text(entry, entry.role, self.node, "content", "prompt")
 
@@ -148,7 +160,7 @@ class PromptReader:
                 text, name = read_text(self.project, self._find(spec.file, node), spec.select), stem(spec.file)
             else:
                 text = node[inline_key]
-            inputs = spec.inputs and {key: Formula(cel, node["inputs"][key].text_source) for key, cel in spec.inputs.items()}
+            inputs = {key: Formula(cel, node["inputs"][key].text_source) for key, cel in (spec.inputs or {}).items()}
             syntax = spec.syntax or self.spec.syntax or "jinja"
             turns = _turns(text) if isinstance(text.value, list | dict | None) else [(role, text)]
             return [_part(name, each_role, each, syntax, inputs or None) for each_role, each in turns]
@@ -168,7 +180,9 @@ class PromptReader:
 def _turns(node: Node) -> list[tuple[Any, Node]]:
     turns = [(turn["role"].value, turn["content"]) for turn in node]
     if not turns or any(role not in get_args(Role) or not isinstance(text.value, str) for role, text in turns):
-        raise Problem("this is neither text nor a list of messages", "Select a string, or a list of {role, content}.", node.source)
+        raise Problem(
+            "this is neither text nor a list of messages", "Select a string, or a list of {role, content}.", node.source
+        )
     return turns
 
 
@@ -177,7 +191,9 @@ def _part(name: str, role: Role | None, text: Node, syntax: Syntax, inputs: dict
     try:
         compile_template(part.text, syntax)
     except TemplateError as error:
-        raise Problem(error.message, error.hint, Source(part.source.file, part.source.line + error.line - 1, part.source.column)) from None
+        raise Problem(
+            error.message, error.hint, Source(part.source.file, part.source.line + error.line - 1, part.source.column)
+        ) from None
     if not part.text.strip():
         raise Problem("the prompt's text is empty", "Write it, or remove this message.", part.source)
     return part

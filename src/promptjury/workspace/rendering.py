@@ -32,7 +32,9 @@ def render_case(prompt: Prompt, case: Case) -> Rendered:
             values = prompt.vars | {name: _value(name, formula, bindings) for name, formula in part.inputs.items()}
         template = compile_template(part.text, part.syntax)
         messages.append(Message(part.role or ("system" if case.messages else "user"), template.render(values)))
-        inputs.setdefault(part.name, {}).update({name: values[name] for name in part.inputs or template.variables if name in values})
+        inputs.setdefault(part.name, {}).update(
+            {name: values[name] for name in part.inputs or template.variables if name in values}
+        )
     text = "\n\n".join([message.content for message in messages])
     return Rendered(text, (*messages, *case.messages), inputs)
 
@@ -58,10 +60,14 @@ def case_request(prompt: Prompt, case: Case, rendered: Rendered, *, application:
     if not application:
         return build_request(prompt, rendered.messages, case.documents)
     request = build_request(prompt, rendered.messages, ())
-    return replace(request, prompt=rendered.text or None, variables=prompt.vars | case.variables, documents=case.documents)
+    return replace(
+        request, prompt=rendered.text or None, variables=prompt.vars | case.variables, documents=case.documents
+    )
 
 
-def context_of(prompt: Prompt, case: Case, rendered: Rendered, schema: Schema | None, reply: Reply, **more: Any) -> Context:
+def context_of(
+    prompt: Prompt, case: Case, rendered: Rendered, schema: Schema | None, reply: Reply, **more: Any
+) -> Context:
     return Context(
         reply.text,
         variables=case.over(prompt.vars),

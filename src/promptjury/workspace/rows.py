@@ -17,7 +17,7 @@ FORMATS = ("jsonl", "ndjson", "json", "yaml", "yml", "csv", "tsv", "xlsx")
 ROW_FIELDS = ("input", "expected", "assertion", "notes")
 """The columns of a row that brings its own assertion."""
 
-_TYPES = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
+_TYPES: dict[str, Any] = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
 
 
 def read_rows(
@@ -37,7 +37,9 @@ def read_rows(
         rows = xlsx_rows(files.read(path, limits.DATASET_BYTES), path, columns, sheet)
     else:
         rows = csv_rows(files.text(path, limits.DATASET_BYTES), path, columns)
-    types = {name: kinds for name, spec in properties.items() if (kinds := _declared_types(spec)) and "string" not in kinds}
+    types = {
+        name: kinds for name, spec in properties.items() if (kinds := _declared_types(spec)) and "string" not in kinds
+    }
     return (_typed(row, types) if isinstance(row, Node) else row for row in rows)
 
 
@@ -94,7 +96,7 @@ def _cell_value(name: str, text: str, types: set[str], source: Source) -> Any:
         value = text
     if "integer" in types and isinstance(value, float) and value.is_integer():
         value = int(value)
-    if any(isinstance(value, _TYPES[kind]) for kind in types & _TYPES.keys()):  # type: ignore[arg-type]
+    if any(isinstance(value, _TYPES[kind]) for kind in types & _TYPES.keys()):
         return value
     hint = "Write it as JSON does: true or false, and numbers like 1234.5, with no thousands separator or unit."
     raise Problem(f"`{name}` must be {' or '.join(sorted(types))}, but is {quote(text, 40)}", hint, source)

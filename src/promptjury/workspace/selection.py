@@ -12,7 +12,6 @@ from promptjury.workspace.datasets import where
 from promptjury.workspace.discovery import Entry
 from promptjury.workspace.findings import Findings, Reported
 from promptjury.workspace.loader import SuiteReader
-from promptjury.workspace.nodes import Node
 from promptjury.workspace.project import Project
 from promptjury.workspace.suite import Suite
 
@@ -28,15 +27,13 @@ class Selection:
     """False for a replay, which needs no provider to be set up."""
 
 
-def load_suites(
-    project: Project, entries: Sequence[Entry], findings: Findings, selection: Selection, node: Node | None = None
-) -> list[Suite]:
-    """The suites are fit to run unless a finding stops it. `node` stands in for the content of a lone entry."""
+def load_suites(project: Project, entries: Sequence[Entry], findings: Findings, selection: Selection) -> list[Suite]:
+    """The suites are fit to run unless a finding stops it."""
     suites, groups, ids = [], set(), set[str]()
     for entry in entries:
         with suppress(Reported):
             errors = findings.errors
-            reader = SuiteReader(project, findings, entry, node)
+            reader = SuiteReader(project, findings, entry)
             groups.add(reader.manifest.project or "")
             if selection.project not in (None, reader.manifest.project):
                 continue
@@ -54,7 +51,9 @@ def load_suites(
             if unknown := [name for name in selection.cases if name not in ids]:
                 raise Problem(f"there is no case `{unknown[0]}`", suggest(unknown[0], ids))
             if not suites:
-                raise Problem("`--where` selects no case", "Loosen it. CSV cells are strings, unless a schema types them.")
+                raise Problem(
+                    "`--where` selects no case", "Loosen it. CSV cells are strings, unless a schema types them."
+                )
     return suites
 
 

@@ -9,7 +9,15 @@ from promptjury.workspace.suite import Case, Prompt, Suite
 
 Shape = dict[str, Any]
 
-_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object", type(None): "null"}
+_TYPES = {
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
 
 
 def closed(properties: dict[str, Shape]) -> Shape:
@@ -32,7 +40,9 @@ def infer(values: Sequence[Any]) -> Shape:
     kinds = {type(value) for value in values}
     shape: Shape = {"type": sorted(_TYPES[kind] for kind in kinds)} if values else {}
     if dict in kinds:
-        shape["properties"] = {name: infer(column) for name, column in _columns(v for v in values if type(v) is dict).items()}
+        shape["properties"] = {
+            name: infer(column) for name, column in _columns(v for v in values if type(v) is dict).items()
+        }
     if list in kinds:
         shape["items"] = infer([item for value in values if type(value) is list for item in value])
     return shape
@@ -48,7 +58,7 @@ def _columns(rows: Iterable[dict[str, Any]]) -> dict[str, list[Any]]:
 
 def field_shapes(suite: Suite, cases: Sequence[Case]) -> dict[str, Shape]:
     """What the cases really hold; the dataset's schema adds the optional fields that none of them has."""
-    declared = {name: {} for name in (suite.case_schema or {}).get("properties", {})}
+    declared: dict[str, Shape] = {name: {} for name in (suite.case_schema or {}).get("properties", {})}
     shared = {name: infer([value]) for name, value in suite.prompt.vars.items()}
     found = {name: infer(column) for name, column in _columns(case.fields for case in cases).items()}
     both = {name: {"anyOf": [shared[name], found[name]]} for name in shared.keys() & found.keys()}
@@ -58,7 +68,11 @@ def field_shapes(suite: Suite, cases: Sequence[Case]) -> dict[str, Shape]:
 def answer_shapes(prompt: Prompt, fields: dict[str, Shape]) -> dict[str, Shape]:
     inputs: dict[str, dict[str, Shape]] = {}
     for part in prompt.parts:
-        names = dict.fromkeys(part.inputs, Shape()) if part.inputs else {name: fields.get(name, {}) for name in variables_of(part)}
+        names = (
+            dict.fromkeys(part.inputs, Shape())
+            if part.inputs
+            else {name: fields.get(name, {}) for name in variables_of(part)}
+        )
         inputs.setdefault(part.name, {}).update(names)
     return {
         "output": prompt.output_schema or {"type": "string"},

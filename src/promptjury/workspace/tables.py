@@ -34,6 +34,9 @@ class Columns:
     """Finds a table's header by the names that the suite reads, and spells its columns the suite's way."""
 
     def __init__(self, wanted: Iterable[str]) -> None:
+        self.separator = ","
+        self.names: list[str] = []
+        """Both are those of the table that was read last."""
         self._exact = set(wanted)
         self._wanted = {fold(name): name for name in sorted(self._exact)}
 
@@ -42,7 +45,10 @@ class Columns:
         widths = Counter(len(_trimmed(cells)) for _, cells in lines)
         usual = max(widths, key=lambda width: (widths[width], width), default=0)
         scores = [
-            (len({fold(cell) for cell in cells if len(cell) < 200} & self._wanted.keys()), min(sum(map(bool, cells)), usual))
+            (
+                len({fold(cell) for cell in cells if len(cell) < 200} & self._wanted.keys()),
+                min(sum(map(bool, cells)), usual),
+            )
             for _, cells in lines
         ]
         best = max(scores, default=(0, 0))
@@ -55,7 +61,9 @@ class Columns:
             return
         at = self.rank(top)[1]
         header_line, header = top[at]
-        names = [name if name in self._exact else self._wanted.get(fold(name), name) for name in map(str.strip, header)]
+        names = self.names = [
+            name if name in self._exact else self._wanted.get(fold(name), name) for name in map(str.strip, header)
+        ]
         if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
             raise Problem(f"there are two columns called `{repeated[0]}`", "Rename one.", Source(file, header_line))
         width, unnamed = len(_trimmed(names)), "" in _trimmed(names)
@@ -64,8 +72,14 @@ class Columns:
             if cells == header:  # files joined end to end repeat it
                 continue
             if len(cells) < needed or (len(cells) > width and any(map(str.strip, cells[width:]))):
-                hint = "Put a cell that holds the separator in double quotes." if len(cells) > width else "Fill in the missing cells, or remove the row."
-                yield Problem(f"this row has {count(len(cells), 'cell')}, but the header has {width}", hint, Source(file, line))
+                hint = (
+                    "Put a cell that holds the separator in double quotes."
+                    if len(cells) > width
+                    else "Fill in the missing cells, or remove the row."
+                )
+                yield Problem(
+                    f"this row has {count(len(cells), 'cell')}, but the header has {width}", hint, Source(file, line)
+                )
                 continue
             row = dict(zip(names, cells, strict=False))
             if unnamed or len(names) > width:
@@ -82,7 +96,9 @@ def csv_rows(text: str, file: str, columns: Columns) -> Iterator[Node | Problem]
     def fit(separator: str) -> tuple[int, int]:
         return columns.rank(list(islice(_csv_lines(opening, separator, file, strict=False), _HEADER_WITHIN)))[0]
 
-    separator = declared[1] if declared else max("\t" + _SEPARATORS if file.lower().endswith(".tsv") else _SEPARATORS, key=fit)
+    separator = columns.separator = (
+        declared[1] if declared else max("\t" + _SEPARATORS if file.lower().endswith(".tsv") else _SEPARATORS, key=fit)
+    )
     return columns.rows(_csv_lines(text, separator, file, strict=True), file)
 
 
@@ -99,7 +115,9 @@ def _csv_lines(text: str, separator: str, file: str, *, strict: bool) -> Iterato
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise Problem(f"a cell is over {limits.size(limits.CELL_CHARACTERS)}", "Attach it as a document.", Source(file, line)) from None
+            raise Problem(
+                f"a cell is over {limits.size(limits.CELL_CHARACTERS)}", "Attach it as a document.", Source(file, line)
+            ) from None
         hint = 'Close each quoted cell, and write a quote inside one twice: "".'
         raise Problem(f"the quotes in this row do not pair up ({error})", hint, Source(file, line)) from None
 
@@ -109,16 +127,25 @@ def xlsx_rows(data: bytes, file: str, columns: Columns, sheet: str | None) -> It
 
     try:
         if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > limits.DATASET_BYTES:
-            raise Problem(f"`{file}` unpacks to over {limits.size(limits.DATASET_BYTES)}", "Split it, or save it as CSV.")
+            raise Problem(
+                f"`{file}` unpacks to over {limits.size(limits.DATASET_BYTES)}", "Split it, or save it as CSV."
+            )
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
             raise Problem(f"`{file}` has no sheet `{sheet}`", suggest(sheet, book.sheet_names))
-        sheets = {name: list(_sheet_lines(book.get_sheet_by_name(name))) for name in ([sheet] if sheet else book.sheet_names)}
+        sheets = {
+            name: list(_sheet_lines(book.get_sheet_by_name(name))) for name in ([sheet] if sheet else book.sheet_names)
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise Problem(f"`{file}` is not a workbook that can be read: {error}", "Save it again as .xlsx or CSV, with no password.") from None
+        raise Problem(
+            f"`{file}` is not a workbook that can be read: {error}", "Save it again as .xlsx or CSV, with no password."
+        ) from None
     fits = {name: columns.rank(lines[:_HEADER_WITHIN])[0][0] for name, lines in sheets.items() if lines}
     if len(best := [name for name, fit in fits.items() if fit == max(fits.values())]) > 1:
-        raise Problem(f"`{file}` has several sheets that could hold the cases: {', '.join(best)}", "Name one with `dataset.sheet`.")
+        raise Problem(
+            f"`{file}` has several sheets that could hold the cases: {', '.join(best)}",
+            "Name one with `dataset.sheet`.",
+        )
     return columns.rows(iter(sheets[best[0]] if best else []), file)
 
 

@@ -45,7 +45,9 @@ def _constant(code: str, path: str, select: str) -> Node:
     try:
         body = ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise Problem(f"this is not valid Python: {error}", "Mend it.", Source(path, getattr(error, "lineno", 1) or 1)) from None
+        raise Problem(
+            f"this is not valid Python: {error}", "Mend it.", Source(path, getattr(error, "lineno", 1) or 1)
+        ) from None
     name, *steps = select.split(".")
     while steps and (owner := next((s for s in body if isinstance(s, ast.ClassDef) and s.name == name), None)):
         body, name, steps = owner.body, steps[0], steps[1:]
@@ -71,7 +73,11 @@ class _Constants:
             case [ast.Assign(targets=[ast.Name()], value=value) | ast.AnnAssign(value=ast.expr() as value)]:
                 return value
         source = Source(self._path, self._assignments[name][-1].lineno)
-        raise Problem(f"`{name}` is not assigned just once, so its text depends on running the code", "Make it a constant.", source)
+        raise Problem(
+            f"`{name}` is not assigned just once, so its text depends on running the code",
+            "Make it a constant.",
+            source,
+        )
 
     def value(self, name: str) -> Any:
         if name in self._reading or len(self._reading) > 4:
@@ -90,7 +96,11 @@ class _Constants:
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return [self._evaluate(item) for item in items]
             case ast.Dict(keys=keys, values=values) if all(keys):
-                return {str(self._evaluate(key)): self._evaluate(value) for key, value in zip(keys, values, strict=True) if key}
+                return {
+                    str(self._evaluate(key)): self._evaluate(value)
+                    for key, value in zip(keys, values, strict=True)
+                    if key
+                }
             case ast.BinOp(op=ast.Add(), left=left, right=right):
                 return self._text(left) + self._text(right)
             case ast.Call(func=ast.Attribute(value=text, attr="strip" | "lstrip" | "rstrip" as method), args=[]):
@@ -106,4 +116,6 @@ class _Constants:
 
     def _computed(self, node: ast.expr) -> Problem:
         hint = "Use a plain string, with `syntax: format` for {variables}; or test the code as a `python` target."
-        return Problem("this value is computed when the code runs", hint, Source(self._path, node.lineno, node.col_offset + 1))
+        return Problem(
+            "this value is computed when the code runs", hint, Source(self._path, node.lineno, node.col_offset + 1)
+        )

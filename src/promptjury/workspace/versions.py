@@ -57,7 +57,9 @@ class Version(NamedTuple):
     def digest(self) -> str:
         """Line ends are left out of it, as git may change them on checkout."""
         files, folder = self.project.files, self.path()
-        contents = ((posixpath.relpath(path, folder), files.read(path, limits.DATASET_BYTES)) for path in files.walk(folder))
+        contents = (
+            (posixpath.relpath(path, folder), files.read(path, limits.DATASET_BYTES)) for path in files.walk(folder)
+        )
         return "sha256:" + digest({name: sha256(data.replace(b"\r\n", b"\n")).hexdigest() for name, data in contents})
 
     def published_digest(self) -> str | None:
@@ -76,7 +78,9 @@ def read_lock(project: Project) -> Lock:
     try:
         return msgspec.json.decode(project.files.text(path), type=Lock)
     except msgspec.MsgspecError as error:
-        raise Problem(f"the lock cannot be read: {error}", "Restore it from git, or upgrade promptjury.", Source(path)) from None
+        raise Problem(
+            f"the lock cannot be read: {error}", "Restore it from git, or upgrade promptjury.", Source(path)
+        ) from None
 
 
 def is_ref(text: str) -> bool:
@@ -85,7 +89,11 @@ def is_ref(text: str) -> bool:
 
 def check_number(number: str) -> str:
     if number != DRAFT and not _SEMVER.fullmatch(number):
-        hint = f"Write `{number[1:]}`, without the v." if _SEMVER.fullmatch(number[1:]) else "Write an exact one, such as 1.0.0, or `draft`."
+        hint = (
+            f"Write `{number[1:]}`, without the v."
+            if _SEMVER.fullmatch(number[1:])
+            else "Write an exact one, such as 1.0.0, or `draft`."
+        )
         raise Problem(f"`{number}` is not a version", hint)
     return number
 

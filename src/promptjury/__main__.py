@@ -1,0 +1,3 @@
+from promptjury.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""Using the metrics outside a suite."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from promptjury.api.interrupts import run_sync
+from promptjury.api.loading import Target
+from promptjury.engine.options import Options
+from promptjury.engine.panel import AttemptPanel, Bench
+from promptjury.engine.recording import Occasion
+from promptjury.engine.switchboard import Answer, Switchboard
+from promptjury.metrics import registry
+from promptjury.metrics.assertion import Assertion
+from promptjury.metrics.context import Context
+from promptjury.metrics.metric import Metric
+from promptjury.metrics.results import AssertionResult
+from promptjury.providers.exchange import Request
+from promptjury.runs.store import FOLDER
+from promptjury.workspace.plugins import load_installed_plugins
+from promptjury.workspace.project import Project, find_root
+
+
+def metric_types() -> list[str]:
+    """The name of every assertion type."""
+    load_installed_plugins()
+    return sorted(registry.METRICS)
+
+
+def get_metric(name: str) -> type[Metric]:
+    """The class that implements an assertion type."""
+    load_installed_plugins()
+    return registry.get_metric(name)
+
+
+def evaluate(subject: str | Context, assertion: dict[str, Any], *, root: Target = ".") -> AssertionResult:
+    """Grade a text, or a Context, by one assertion. A judge uses the providers of the project at `root`."""
+    return run_sync(evaluate_async(subject, assertion, root=root))
+
+
+async def evaluate_async(subject: str | Context, assertion: dict[str, Any], *, root: Target = ".") -> AssertionResult:
+    load_installed_plugins()
+    checked, context = Assertion(assertion), Context(subject) if isinstance(subject, str) else subject
+    if checked.type != "rubric_judge" or context.panel:
+        return await checked.evaluate(context)
+    project = Project(find_root(Path(root)))
+    switchboard = Switchboard(project, Options.model_construct(), project.root / FOLDER)
+
+    async def call(model: str, request: Request, role: str) -> Answer:
+        return await switchboard.call(project.full_name(model), request, Occasion("", "", "", role=role), "off")
+
+    try:
+        return await checked.evaluate(
+            replace(
+                context, panel=AttemptPanel(Bench({}, project.config.defaults.judge), call, switchboard.cache.forget)
+            )
+        )
+    finally:
+        await switchboard.aclose()

@@ -1,0 +1,42 @@
+"""Opening a project and checking its suites."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from promptjury.authoring.evals import check_eval
+from promptjury.common.problems import Diagnostic, Problem
+from promptjury.workspace.discovery import discover, root_of
+from promptjury.workspace.findings import Findings
+from promptjury.workspace.plugins import load_plugins
+from promptjury.workspace.project import Project
+from promptjury.workspace.selection import Selection, load_suites
+from promptjury.workspace.versions import resolve
+
+Target = str | os.PathLike[str]
+"""A suite's file, a folder, a glob or a version's ref."""
+
+
+def names_of(targets: Sequence[Target]) -> list[str]:
+    return [os.fspath(target) for target in targets]
+
+
+def open_project(*targets: Target) -> Project:
+    project = Project(root_of(names_of(targets)))
+    load_plugins(project)
+    return project
+
+
+def validate(*targets: Target, file: Target | None = None) -> list[Diagnostic]:
+    """Everything that is wrong with the suites, found with no call. `file` is tried as the eval of one version."""
+    try:
+        project = open_project(*targets)
+        if file:
+            if len(targets) != 1:
+                raise Problem("a file is checked as the eval of one version", "Name that version's ref.")
+            return check_eval(resolve(project, "prompts", os.fspath(targets[0])), Path(file))
+        findings = Findings(project.files)
+        load_suites(project, discover(project, names_of(targets)), findings, Selection(live=not project.config.replay))
+    except Problem as problem:
+        return problem.diagnostics
+    return findings.diagnostics()

@@ -1,0 +1,56 @@
+"""Assertions for test suites. Each raises AssertionError with a short account of what failed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from promptjury import api
+from promptjury.api.loading import Target
+from promptjury.common.problems import Problem
+from promptjury.common.values import clip, quote
+from promptjury.reports import phrases
+
+_CASES_NAMED = 5
+
+
+def assert_output(output: str | api.Context, *assertions: Mapping[str, Any]) -> list[api.AssertionResult]:
+    """The output meets every assertion. One that errors, or is unavailable, is not met."""
+    __tracebackhide__ = True
+    if not assertions:
+        raise Problem("`assert_output` was given no assertion, so it could never fail", "Pass at least one.")
+    results = [api.evaluate(output, dict(assertion)) for assertion in assertions]
+    if unmet := [result for result in results if not result.passed]:
+        lines = [
+            f"  {each.label}{'' if each.status == 'completed' else f' ({each.status})'}: {each.reason}"
+            for each in unmet
+        ]
+        text = output if isinstance(output, str) else output.output
+        raise AssertionError("\n".join([f"{len(unmet)} of {len(results)} assertions not met by {quote(text)}", *lines]))
+    return results
+
+
+def assert_run(run: api.Report | Target = "latest", *, root: Target = ".") -> api.Report:
+    """A report, or a stored run, passed its gate. Where a suite has no gate, every case must have passed."""
+    __tracebackhide__ = True
+    report = run if isinstance(run, api.Report) else api.load_report(run, root=root)
+    lines = []
+    for each in report.runs:
+        if each.status == "passed" or (each.status == "ungated" and each.summary.passed == each.summary.total):
+            continue
+        lines.append(
+            f"{phrases.title(each)} {'did not pass' if each.status == 'ungated' else each.status}: {each.reason}"
+        )
+        for result in phrases.worst(each, _CASES_NAMED):
+            lines.append(
+                f"  {result.id} ({result.source.file}:{result.source.line}): {clip(phrases.reasons(result)[0], 200)}"
+            )
+        if (more := each.summary.total - each.summary.passed - _CASES_NAMED) > 0:
+            lines.append(f"  and {more:,} more; see `promptjury show {each.id}`")
+    if lines:
+        raise AssertionError(phrases.printable("\n".join(lines)))
+    return report
+
+
+def assert_suite(*targets: Target, **options: Any) -> api.Report:
+    """Run and store suites, with the options of `promptjury.run`, and hold the result to `assert_run`."""
+    __tracebackhide__ = True
+    return assert_run(api.run(*targets, **options))
