@@ -2,18 +2,14 @@ PYTHON ?= python3
 UV ?= uv
 
 BIN := .venv-test/bin
-REPORT := examples/support/promptjury-report/index.html
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" --group build
 
 .PHONY: demo test bench docs lock
 
-# Run the example suite on recorded replies. ARGS goes to `promptjury run`.
+# Run the example suite on recorded replies; it ends with the report's path. ARGS goes to `promptjury run`.
 demo: .venv-demo/ready
-	@rm -f $(REPORT); \
-	.venv-demo/bin/promptjury run examples/support $(ARGS); status=$$?; \
-	[ ! -f $(REPORT) ] || echo "Open the report: $(CURDIR)/$(REPORT)"; \
-	exit $$status
+	.venv-demo/bin/promptjury run examples/support $(ARGS)
 
 # Lint, check types and layers, and test. ARGS goes to pytest.
 test: .venv-test/ready

@@ -187,3 +187,13 @@ def test_a_cancelled_job_leaves_partial_reports_and_no_comment(repository, model
     step = repository.run(workspace, "pull_request", payload, meanwhile=cancel)
     assert (step.exit_code, step.outputs["status"], repository.comments) == (143, "inconclusive", [])
     assert json.loads((workspace / "promptjury-report/results.json").read_text())["status"] == "inconclusive"
+
+
+def test_a_run_that_met_its_cost_cap_is_resumed_on_the_same_pull_request(repository):
+    repository.push("change", {PROMPT: HARMFUL})
+    payload, workspace = repository.pull_request(), repository.checkout()
+    capped = repository.run(workspace, "pull_request", payload, inputs={"max-cost": "0.00001", "concurrency": "1"})
+    assert (capped.exit_code, capped.outputs["status"]) == (3, "inconclusive")
+    assert capped.messages("error")
+    resumed = repository.run(workspace, "pull_request", payload, inputs={"resume": "latest"})
+    assert (resumed.exit_code, resumed.outputs["regressed"]) == (1, "1"), resumed.log

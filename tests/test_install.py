@@ -18,7 +18,7 @@ def sh(*command, cwd):
     env = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "ARGS", "PYTHONPATH")}
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_an_installed_copy_runs_a_suite_and_has_every_template(way, clone, venv,
 def test_make_demo_sets_itself_up_and_says_where_the_report_is(clone):
     said = sh("make", "demo", f"PYTHON={sys.executable}", "ARGS=--format markdown", cwd=clone)
     assert "promptjury: passed" in said
-    assert Path(said.splitlines()[-1].removeprefix("Open the report: ")).is_file()
+    assert (clone / re.search(r"(?m)^Report: (.*)", said)[1]).is_file()
     assert git(clone, "status", "--porcelain") == ""
 
 
