@@ -25,7 +25,7 @@ def list_providers(root: Target = ".", *, with_models: bool = False) -> list[Pro
     async def state(provider: Provider) -> ProviderState:
         problem = provider.missing_setup()
         found = ProviderState(
-            provider.name, provider.config.type or provider.name, not problem, str(problem) if problem else None
+            provider.name, provider.config.type or provider.name, not problem, problem.message if problem else None
         )
         try:
             found.models = sorted(await provider.models()) if with_models and found.ready else []

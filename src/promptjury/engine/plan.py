@@ -115,5 +115,5 @@ def check_providers(project: Project, snapshots: Sequence[Snapshot], options: Op
                 ]
             )
         if options.max_cost is not None and provider.price(model.partition("/")[2], Usage(1, 1)) is None:
-            hint = f"Give `{provider.name}` `pricing: {{input: N, output: N}}` in promptjury.yaml, in USD a million tokens."
+            hint = f"Give `{provider.name}` `pricing: {{input: N, output: N}}` in promptjury.yaml (USD per million)."
             raise Problem(f"the price of `{model}` is unknown, so --max-cost cannot be kept", hint)

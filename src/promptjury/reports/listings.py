@@ -54,7 +54,8 @@ def timing(run: Run) -> str:
 def case_in_full(run: Run, result: CaseResult) -> Iterator[str]:
     change = f", {result.change}" if result.change else ""
     retried = f", retry {result.retry_count} at {result.retried_at:%Y-%m-%d %H:%M} UTC" if result.retried_at else ""
-    yield f"{result.id} in {phrases.title(run)}: {result.status}{change}{retried}  {result.source.file}:{result.source.line}"
+    yield f"{result.id} in {phrases.title(run)}: {result.status}{change}{retried}"
+    yield f"  {result.source.file}:{result.source.line}"
     yield from _block("variables", result.variables)
     for message in result.messages:
         yield from _block(message.role, message.content)
