@@ -3,6 +3,7 @@ import { asText } from "./ui/format.js";
 import { parse } from "./ui/json.js";
 
 const PASSED = 9; // sorts after every rank of a case that did not pass
+const SHORT = 12; // a value this short may be in a turn by chance
 const blocks = (kind) => [...document.querySelectorAll(`script[data-block="${kind}"]`)];
 
 function unpack(block) {
@@ -12,6 +13,20 @@ function unpack(block) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
 }
 
+/** The case's own words. A prompt's fixed text is in every case, so searching it would find them all. */
+function inputs({ variables }, messages) {
+  const values = Object.values(variables).map(asText);
+  const isPrompt = ({ role, content }) => role === "system" || values.some((value) => value.length > SHORT && content.includes(value));
+  return [...values, ...messages.filter(([message]) => !isPrompt(message)).map(([message]) => message.content)];
+}
+
+/** As the run's own figures count it: a case's prediction is its most frequent one. */
+function commonestLabels(attempts) {
+  const answers = attempts.filter(({ labels, error }) => labels && !error).map(({ labels }) => labels);
+  const votes = ({ predicted }) => answers.filter((other) => other.predicted === predicted).length;
+  return answers.toSorted((a, b) => votes(b) - votes(a))[0];
+}
+
 /** What lists, filters and charts need of a case. The rest stays in `line` until the case is opened. */
 function toRow(run, line) {
   const [result, messages, finding] = parse(line);
@@ -19,12 +34,11 @@ function toRow(run, line) {
   const { id, status, change, score, position, attempts } = result;
   const failures = new Map();
   const errors = [];
-  const texts = [id, ...reasons, ...Object.values(result.variables).map(asText), ...Object.values(result.metadata).map(asText)];
-  for (const [message] of messages) texts.push(message.content);
+  const texts = [id, ...reasons, ...inputs(result, messages), ...Object.values(result.metadata).map(asText)];
   for (const attempt of attempts) {
     texts.push(attempt.output, ...attempt.tool_calls.map(asText));
     if (attempt.error) errors.push(attempt.error);
-    for (const { label, status, passed, reason } of attempt.assertions) {
+    for (const { label, status, passed, reason } of attempt.error ? [] : attempt.assertions) {
       if (status !== "completed") errors.push(`${label}: ${reason}`);
       else if (!passed) failures.set(label, reason);
     }
@@ -35,7 +49,7 @@ function toRow(run, line) {
     mixed: result.mixed,
     metadata: result.metadata,
     output: telling.output ?? "",
-    labels: telling.labels,
+    labels: commonestLabels(attempts),
     latency: telling.latency_ms,
     latencies: attempts.map((attempt) => attempt.latency_ms).filter((ms) => ms != null),
     cost: attempts.reduce((sum, attempt) => sum + Number(attempt.cost_usd), 0),

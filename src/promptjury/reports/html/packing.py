@@ -54,10 +54,10 @@ class Stencil:
         text = message.content
         if len(text) < _SHORT_TEXT:
             return message, 0, 0
-        if turn not in self._ends:
-            first = self.texts.setdefault(turn, text[:_STENCIL_CHARACTERS])
-            self._ends[turn] = first, first
-        head, tail = self._ends[turn]
+        if turn not in self.texts:
+            self.texts[turn] = text[:_STENCIL_CHARACTERS]
+            return message, 0, 0
+        head, tail = self._ends.setdefault(turn, (self.texts[turn], self.texts[turn]))
         if not (text.startswith(head) and text.endswith(tail)):
             head, tail = self._ends[turn] = _common_start(head, text), _common_start(tail[::-1], text[::-1])[::-1]
         after = min(len(tail), len(text) - len(head))
@@ -75,7 +75,7 @@ class Packer:
         self.index, self.run = index, run
         self.worst: list[Finding] = []
         self.stencil = Stencil()
-        self.cases = self.clipped = self.bytes = 0
+        self.cases = self.clipped = self.whole_bytes = 0
         self._share = min(_PAGE_BYTES // max(report_cases, 1), MIB)
         self._keeps_passes = report_cases <= MOST_CASES
 
@@ -100,7 +100,6 @@ class Packer:
 
     def _flush(self, lines: bytearray) -> str:
         packed = block(f"cases-{self.index}", lines)
-        self.bytes += len(lines)
         lines.clear()
         self.stencil.reset()
         return packed
@@ -114,8 +113,9 @@ class Packer:
 
     def _line(self, result: CaseResult, finding: Finding | None) -> bytes:
         messages = [self.stencil.cut(turn, message) for turn, message in enumerate(result.messages)]
-        parts = replace(result, messages=(), digest=""), messages, finding
+        parts = replace(result, messages=(), digest="", grading=""), messages, finding
         line = _encode(parts)
+        self.whole_bytes += len(line) + sum(before + after for _, before, after in messages)
         attempts = len(result.attempts) + (len(result.base.attempts) if result.base else 0)
         allowed = max(self._share, _ATTEMPT_BYTES * attempts) * (2 if finding else 1)  # failures are what people read
         if len(line) <= allowed:

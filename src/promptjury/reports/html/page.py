@@ -14,16 +14,10 @@ from promptjury.metrics.registry import metric_schemas
 from promptjury.reports import phrases
 from promptjury.reports.html import bundle, summary
 from promptjury.reports.html.packing import MOST_CASES, Packer, block
-from promptjury.reports.registry import reporter
+from promptjury.reports.registry import REPORTERS, reporter
 from promptjury.runs.records import Report
 
-_EXPORTS = {
-    "console": "console.txt",
-    "json": "results.json",
-    "junit": "junit.xml",
-    "github": "annotations.txt",
-    "markdown": "summary.md",
-}
+_EXPORTS = ("console", "json", "junit", "github", "markdown")
 # Past either limit the page links to the files beside it, rather than render and hold them all a second time.
 _EMBEDDED_CASES = 250
 _EMBEDDED_BYTES = MIB
@@ -51,7 +45,7 @@ def render(report: Report) -> Iterator[str]:
         yield from packer.blocks(room)
         room -= packer.cases
     yield block("report", json.encode(_outline(report, packers)))
-    if total <= _EMBEDDED_CASES and sum(packer.bytes for packer in packers) <= _EMBEDDED_BYTES:
+    if total <= _EMBEDDED_CASES and sum(packer.whole_bytes for packer in packers) <= _EMBEDDED_BYTES:
         yield block("exports", json.encode(_exports(report)))
 
     yield phrases.printable(environment.get_template("summary.html").render(packers=packers))
@@ -77,12 +71,10 @@ def _outline(report: Report, packers: list[Packer]) -> dict[str, Any]:
         "runs": runs,
         "history": report.history,
         "sourceUrl": summary.web_link(report.source_url),
-        "files": _EXPORTS,
+        "files": {name: REPORTERS[name].file for name in _EXPORTS},
         "schemas": metric_schemas(),
     }
 
 
 def _exports(report: Report) -> dict[str, str]:
-    from promptjury.reports import render as render_as
-
-    return {name: "".join(render_as(report, name)) for name in _EXPORTS}
+    return {name: "".join(REPORTERS[name].render(report)) for name in _EXPORTS}

@@ -1,6 +1,7 @@
 """What `summary.html` shows: the figures and their geometry, so that the template holds no arithmetic."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -113,17 +114,24 @@ def interval_bar(summary: Summary) -> list[Span]:
     return [_span("interval", *summary.pass_rate_interval), _tick(summary.pass_rate)]
 
 
+def bound(check: Check) -> str | None:
+    """A reason leaves the bound out where the measure is in doubt, so it always stands beside the bar."""
+    if check.maximum is not None:
+        is_cost = check.type == "total_cost_usd"
+        return f"≤ {phrases.money(Decimal(str(check.maximum)))}" if is_cost else f"≤ {check.maximum:,g} ms"
+    if check.minimum is None:
+        return None
+    return f"≥ {check.minimum:g}" if check.type in ("evaluator_score", "macro_f1") else f"≥ {check.minimum * 100:g}%"
+
+
 def check_bar(check: Check) -> list[Span]:
     """The measure as a bar and its bound as a tick."""
-    if check.measured is None or check.type == "regression":
-        return []
-    if check.minimum is not None:
-        bound, scale = check.minimum, 100.0 if check.type == "evaluator_score" else 1.0
-    elif check.maximum is not None:
-        bound, scale = check.maximum, 1.2 * max(check.maximum, check.measured) or 1.0
+    measured = check.measured or 0
+    if check.maximum is not None:
+        limit, scale = check.maximum, 1.2 * max(check.maximum, measured) or 1.0
     else:
-        return []
-    return [_span(check.status, 0, check.measured / scale), _tick(bound / scale)]
+        limit, scale = check.minimum or 0, 100.0 if check.type == "evaluator_score" else 1.0
+    return [_span(check.status, 0, measured / scale), _tick(limit / scale)]
 
 
 def reason_lines(reasons: list[str]) -> list[str]:

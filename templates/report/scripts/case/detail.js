@@ -83,7 +83,7 @@ export function caseDetail(report, row, wanted) {
       body,
       baselineNote(base) && h("small", baselineNote(base)),
     ),
-    section("Assertions", build, attempt.assertions.length ? assertions(attempt, old) : h("small", "There was no reply to grade.")),
+    section("Assertions", build, attempt.error ? h("small", "There was no reply to grade.") : assertions(attempt, old)),
     otherModels(row),
     section(
       "Run it again",

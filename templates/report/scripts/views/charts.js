@@ -66,7 +66,7 @@ export const chartsView = ({ runs }) => (state) => {
   const cards = [
     whole && distribution("Scores", run.rows.flatMap((row) => row.score ?? []), { format: number, noun: "case", most: 100 }),
     whole && distribution("Latency", run.rows.flatMap((row) => row.latencies), { format: duration, noun: "call" }),
-    run.classification && [whole && card("Confusions", "in cases", confusions(run)), classScores(run)],
+    run.classification && !run.outputs_omitted && [whole && card("Confusions", "in cases", confusions(run)), classScores(run)],
     byAssertion(run),
     whole && byMetadata(run),
   ];
