@@ -7,7 +7,7 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 
 .PHONY: demo test bench docs lock
 
-# Run the example suite on recorded replies; it ends with the report's path. ARGS goes to `promptjury run`.
+# Run the example suite on recorded replies, and say where the report is. ARGS goes to `promptjury run`.
 demo: .venv-demo/ready
 	.venv-demo/bin/promptjury run examples/support $(ARGS)
 
