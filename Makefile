@@ -10,6 +10,7 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 # Run the example suite on recorded replies, and say where the report is. ARGS goes to `promptjury run`.
 demo: .venv-demo/ready
 	.venv-demo/bin/promptjury run examples/support $(ARGS)
+	@$(if $(findstring --out,$(ARGS)),,echo "Open $(CURDIR)/examples/support/promptjury-report/index.html")
 
 # Lint, check types and layers, and test. ARGS goes to pytest.
 test: .venv-test/ready
