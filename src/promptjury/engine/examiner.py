@@ -96,7 +96,7 @@ class Examiner:
                 passed=False,
                 score=None,
                 reason="there is no reply to grade",
-                duration_ms=0,
+                duration_ms=0.0,
             )
             for each in self._assertions(question.case)
         ]

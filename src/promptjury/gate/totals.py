@@ -29,7 +29,7 @@ class Totals:
         if score is not None:
             counts.scored += 1
             self._score += score
-        counts.answered += any(attempt.output is not None for attempt in attempts)
+        counts.answered += any(attempt.latency_ms is not None for attempt in attempts)
         counts.truncated += any(attempt.truncated for attempt in attempts)
         counts.mixed += is_mixed(attempts)
         for attempt in attempts:
