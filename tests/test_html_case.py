@@ -102,7 +102,8 @@ def test_the_builder_has_a_form_for_every_type(visit, sample):
     page = visit(sample, case("late"))
     page.keyboard.press("a")
     types = page.get_by_label("Type", exact=True)
-    assert {"contains", "rubric_judge", "expression"} <= set(offered := types.locator("option").all_text_contents())
+    offered = types.locator("option").all_text_contents()
+    assert {"contains", "rubric_judge", "expression"} <= set(offered)
     for name in offered:
         types.select_option(name)
         assert sorted(page.locator(".field b").all_text_contents()) == sorted(METRICS[name].model_fields)

@@ -12,7 +12,7 @@ def test_the_summary_reads_without_scripts(visit, sample):
     expect(page.locator("h1")).to_contain_text("Failed — support (local/large)")
     assert page.locator("h2").all_text_contents() == ["care", "other"]
     run = page.locator(".run").first
-    expect(run.locator(".tiles")).to_contain_text("42.9%")
+    expect(run.locator(".tiles")).to_contain_text("42.9% −20.0 pts on 5 cases")
     expect(run.locator(".tiles")).to_contain_text("95% CI 16%–75%")
     expect(run.locator(".checks li", has_text="90%")).to_contain_text("failed")
     expect(run.locator(".checks li", has_text="budget")).to_contain_text("≤ $1.00")

@@ -4,7 +4,6 @@ import io
 
 import pytest
 from PIL import Image
-
 from support.model_server import Fail, ModelServer, Say
 from support.project import Project
 
@@ -42,7 +41,7 @@ SUITE = {
 
 
 def answer(call):
-    """Told to be brief, the large model gets `twice` wrong. The small one always gets `late` wrong, and both `vague`."""
+    """Told to be brief, the large model gets `twice` wrong. The small one never gets `late`, and neither `vague`."""
     if call["model"] == "judge":
         return {"reasoning": "It apologises before anything else.", "score": 90}
     if "anybody" in call.last:

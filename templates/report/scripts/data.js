@@ -14,10 +14,12 @@ function unpack(block) {
 }
 
 /** The case's own words. A prompt's fixed text is in every case, so searching it would find them all. */
-function inputs({ variables }, messages) {
+function inputs(run, { variables }, messages) {
   const values = Object.values(variables).map(asText);
   const isPrompt = ({ role, content }) => role === "system" || values.some((value) => value.length > SHORT && content.includes(value));
-  return [...values, ...messages.filter(([message]) => !isPrompt(message)).map(([message]) => message.content)];
+  // The stencil is cut from the first case, so that is where its words are.
+  const own = ([message], turn) => (run.rows.length ? message : { ...message, content: run.stencil[turn] ?? message.content });
+  return [...values, ...messages.map(own).filter((message) => !isPrompt(message)).map(({ content }) => content)];
 }
 
 /** As the run's own figures count it: a case's prediction is its most frequent one. */
@@ -34,7 +36,7 @@ function toRow(run, line) {
   const { id, status, change, score, position, attempts } = result;
   const failures = new Map();
   const errors = [];
-  const texts = [id, ...reasons, ...inputs(result, messages), ...Object.values(result.metadata).map(asText)];
+  const texts = [id, ...reasons, ...inputs(run, result, messages), ...Object.values(result.metadata).map(asText)];
   for (const attempt of attempts) {
     texts.push(attempt.output, ...attempt.tool_calls.map(asText));
     if (attempt.error) errors.push(attempt.error);

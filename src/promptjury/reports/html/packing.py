@@ -56,8 +56,7 @@ class Stencil:
             return message, 0, 0
         if turn not in self.texts:
             self.texts[turn] = text[:_STENCIL_CHARACTERS]
-            return message, 0, 0
-        head, tail = self._ends.setdefault(turn, (self.texts[turn], self.texts[turn]))
+        head, tail = self._ends.get(turn) or (self.texts[turn], self.texts[turn])
         if not (text.startswith(head) and text.endswith(tail)):
             head, tail = self._ends[turn] = _common_start(head, text), _common_start(tail[::-1], text[::-1])[::-1]
         after = min(len(tail), len(text) - len(head))

@@ -97,6 +97,15 @@ def tiles(run: Run) -> list[Tile]:
     ]
 
 
+def shift(run: Run) -> list[tuple[str, str]]:
+    """The CSS class and text of the pass rate's move on the compared cases, if it moved."""
+    if not (run.comparison and (before := run.comparison.before) and (after := run.comparison.after)):
+        return []
+    points = round(100 * (after.pass_rate - before.pass_rate), 1)
+    scope = f" on {count(after.total, 'case')}" if after.total < run.summary.total else ""
+    return [("rose" if points > 0 else "fell", f"{points:+} pts{scope}".replace("-", "−"))] if points else []
+
+
 def counts(run: Run) -> list[tuple[str, str, str]]:
     """The filter, value and label of each count that is not zero."""
     found = [("status", name, getattr(run.summary, name)) for name in ("passed", "failed", "errored")]

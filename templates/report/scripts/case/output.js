@@ -13,7 +13,7 @@ export const callFacts = ({ latency_ms, cost_usd, usage, origin, finish_reason =
   dotted(
     latency_ms != null && duration(latency_ms),
     origin && (cost_usd == null ? "price unknown" : money(cost_usd)),
-    usage && `${number(usage.input_tokens ?? 0)} in, ${count(usage.output_tokens ?? 0, "token")} out`,
+    usage && `${count(usage.input_tokens ?? 0, "token")} in, ${number(usage.output_tokens ?? 0)} out`,
     ORIGINS[origin],
     finish_reason && finish_reason !== "stop" && `ended by ${words(finish_reason)}`,
     transport_retries && `retried ${count(transport_retries, "time")} in transport`,

@@ -3,10 +3,14 @@ import { h, svg } from "../ui/dom.js";
 import { paged } from "../ui/widgets.js";
 import { at } from "./plot.js";
 
-/** `parts` are pairs of a status and its share of the width. */
+/** Each of `parts` is a status, its share of the width and perhaps a label, which is cut off where it does not fit. */
 export function bar(parts) {
   let end = 0;
-  const piece = ([status, share]) => svg(`rect.${status}`, { x: at((end += share) - share), width: at(share) });
+  function piece([status, share, label]) {
+    const place = { x: at(end), width: at(share) };
+    end += share;
+    return [svg(`rect.${status}`, place), label && svg("svg", place, svg("text.named", { x: 7, y: "50%", dy: 4 }, label))];
+  }
   return svg("svg.bar", { "aria-hidden": "true" }, parts.map(piece));
 }
 

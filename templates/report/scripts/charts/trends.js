@@ -33,7 +33,7 @@ export function trend(runs, models, { name, key, format }) {
   const versions = rounds.map(([run], n) => {
     if (run.prompt_version === rounds[n - 1]?.[0].prompt_version) return null;
     const x = n / rounds.length;
-    const hasRoom = x - named > 0.16 && x < 0.92;
+    const hasRoom = x - named > (innerWidth < 600 ? 0.28 : 0.16) && x < 0.92;
     if (hasRoom) named = x;
     return marker(x, hasRoom && clip(run.prompt_version, 8), "start");
   });

@@ -7,6 +7,8 @@ import { clip, duration, money, number, percent } from "../ui/format.js";
 import { badge, card, chip, paged, plainBadge, scroller, table } from "../ui/widgets.js";
 import { page } from "./page.js";
 
+const SIGNS = { passed: "✓", failed: "✕", errored: "!", absent: "–" };
+
 function totals(runs) {
   const row = (run) => {
     const { pass_rate, pass_rate_interval, avg_score, total_cost_usd, avg_latency_ms } = run.summary;
@@ -25,7 +27,10 @@ function totals(runs) {
 /** All the cases at once: a strip for each model, in which a column is the same case. */
 function strips(runs, patterns, total) {
   const strip = (run, at) => {
-    const parts = patterns.map(([, alike]) => [alike[0].cells[at]?.status ?? "absent", alike.length / total]);
+    const parts = patterns.map(([, alike]) => {
+      const status = alike[0].cells[at]?.status ?? "absent";
+      return [status, alike.length / total, `${SIGNS[status]} ${number(alike.length)}`];
+    });
     return h("li", h("span", run.model), bar(parts));
   };
   return [h("ul.strips", runs.map(strip)), h("div.row.legend", ["passed", "failed", "errored"].map(plainBadge))];
@@ -56,7 +61,7 @@ export const modelsView = (report) => (state) => {
     suites.map(({ index, suite }) => [index, suite]),
     first.index,
     card("Totals", "", totals(runs)),
-    card("Where they agree", "a column is one case", strips(runs, patterns, cases.length)),
+    card("Where they agree", "a column is a set of cases", strips(runs, patterns, cases.length)),
     card("Case by model", "differences first", h("div", only), grid(runs, shown)),
   );
 };
