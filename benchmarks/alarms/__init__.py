@@ -1,0 +1,1 @@
+"""How often the regression gate raises an alarm, with and without cause."""

@@ -1,0 +1,1 @@
+"""What the speed benchmark and the gate's benchmark share."""

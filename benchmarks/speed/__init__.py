@@ -1,0 +1,1 @@
+"""How fast promptjury is, and how much memory it takes, as whole processes."""

@@ -1,0 +1,37 @@
+"""with_pydantic_evals.py URL IN_FLIGHT: the workload as pydantic-evals' documentation would have it written."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from openai import AsyncOpenAI
+from pydantic_evals import Case, Dataset
+from pydantic_evals.evaluators import Contains, Evaluator, EvaluatorContext
+from pydantic_evals.reporting import EvaluationReportAdapter
+
+url, in_flight = sys.argv[1], int(sys.argv[2])
+system = Path("evals/system.txt").read_text()
+client = AsyncOpenAI(base_url=url, api_key="none", max_retries=20)  # the default of 2 loses cases to a rate limit
+
+
+@dataclass
+class RightTopic(Evaluator[str, str]):
+    def evaluate(self, ctx: EvaluatorContext[str, str]) -> bool:
+        return json.loads(ctx.output)["topic"] == ctx.expected_output
+
+
+async def answer(question: str) -> str:
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
+    completion = await client.chat.completions.create(model="candidate", messages=messages)
+    return completion.choices[0].message.content
+
+
+rows = map(json.loads, Path("evals/cases.jsonl").read_text().splitlines())
+cases = [Case(name=row["id"], inputs=row["question"], expected_output=row["topic"]) for row in rows]
+dataset = Dataset(name="tickets", cases=cases, evaluators=[Contains(value="reply"), RightTopic()])
+report = dataset.evaluate_sync(answer, max_concurrency=in_flight, progress=False)
+Path("report.json").write_bytes(EvaluationReportAdapter.dump_json(report))
+
+passed = sum([result.value for result in case.assertions.values()] == [True, True] for case in report.cases)
+Path("counts.json").write_text(json.dumps({"passed": passed, "errored": len(report.failures)}))
