@@ -90,7 +90,8 @@ def test_the_pytest_plugin_imports_nothing_until_its_fixture_is_used(project):
         import sys
 
         def test_first():
-            assert {name for name in sys.modules if name.startswith("promptjury")} == {"promptjury", "promptjury.pytest_plugin"}
+            loaded = {name for name in sys.modules if name.startswith("promptjury")}
+            assert loaded == {"promptjury", "promptjury.pytest_plugin"}
 
         def test_second(promptjury):
             promptjury.assert_output("Venus", {"type": "contains", "value": "Mars"})

@@ -83,5 +83,5 @@ def explain(error: Exception, name: str) -> int | None:
         )
     if not isinstance(error, Problem):
         return None
-    write_diagnostics(error.diagnostics, name, sys.stderr, "inconclusive" if isinstance(error, Aborted) else "invalid")
+    write_diagnostics(error.causes, name, sys.stderr, "inconclusive" if isinstance(error, Aborted) else "invalid")
     return error.exit_code

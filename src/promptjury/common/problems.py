@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Severity = Literal["error", "note", "warning"]
 
@@ -49,6 +50,11 @@ class Problem(Exception):
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return [Diagnostic("error", self.message, self.hint, self.source)]
+
+    @property
+    def causes(self) -> list[Diagnostic]:
+        """Why a run did not start. To `validate` a missing key is a note; here it is an error."""
+        return [replace(found, severity="error") for found in self.diagnostics if found.stops_run]
 
 
 class Invalid(Problem):

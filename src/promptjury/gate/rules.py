@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from math import floor
 from typing import Any, Literal
 
 from promptjury.common.values import MISSING, as_text, count, dig, same
@@ -71,7 +70,7 @@ class RuleTally:
         )
         status = _between(points / total, (points + 100 * missing) / total, rule)
         mean = points / (total - missing) if total > missing else None
-        shown = "no score" if mean is None else f"mean score {_down(mean, 2):g}"
+        shown = "no score" if mean is None else f"mean score {_shown(mean, rule, 2)}"
         covered = f"{total - missing:,} of {count(total, 'result')}"
         return _check(
             rule, status, mean, f"{rule.metric}: {shown} over {covered}, against a minimum of {rule.minimum:g}"
@@ -82,7 +81,7 @@ def pass_rate_check(rule: Rule, passed: int, errored: int, total: int) -> Check:
     rate = Fraction(passed, total)
     status = _between(rate, Fraction(passed + errored, total), rule)
     measure, bound = (
-        f"{passed:,} of {total:,} passed ({_down(100 * rate, 1):g}%)",
+        f"{passed:,} of {total:,} passed ({_shown(rate, rule, 1, scale=100)}%)",
         f"the minimum of {100 * (rule.minimum or 0):g}%",
     )
     if status == "inconclusive":
@@ -130,7 +129,7 @@ def _f1_check(rule: Rule, classes: ClassTally) -> Check:
     )
     status = _between(low, high, rule) if classes.answered else "inconclusive"
     return _check(
-        rule, status, low, f"macro F1 is {_down(low, 4):g}{unanswered}, against a minimum of {rule.minimum:g}"
+        rule, status, low, f"macro F1 is {_shown(low, rule, 3)}{unanswered}, against a minimum of {rule.minimum:g}"
     )
 
 
@@ -155,9 +154,10 @@ def _check(
     )
 
 
-def _down(number: Fraction, places: int) -> float:
-    """Rounded down, so that a miss never reads as the bound itself."""
-    return float(Fraction(floor(number * 10**places), 10**places))
+def _shown(number: Fraction, rule: Rule, places: int, scale: int = 1) -> str:
+    """Rounded, but never so that a miss reads as the minimum itself."""
+    minimum, rounded = exact(rule.minimum or 0) * scale, round(number * scale, places)
+    return f"{float(rounded - Fraction(1, 10**places) if number * scale < minimum <= rounded else rounded):g}"
 
 
 def _metadata(result: CaseResult, key: str) -> Any:

@@ -7,8 +7,6 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from promptjury import api
 from promptjury.common.problems import Aborted, Diagnostic, Problem
 from promptjury.github import runner
@@ -62,11 +60,10 @@ def _evaluate(inputs: Inputs, event: Event, workspace: Path) -> Ending:
     except Aborted as problem:
         return NotRun("inconclusive", problem.diagnostics)
     except Problem as problem:
-        stoppers = [found for found in problem.diagnostics if found.stops_run]
+        stoppers = problem.causes
         if event.lacks_secrets and all(found.code == "provider_setup" for found in stoppers):
             return _without_secrets(inputs, stoppers)
-        # To `validate` a missing key is a note; here it is why the step is red.
-        return NotRun("invalid", [replace(found, severity="error") for found in stoppers])
+        return NotRun("invalid", stoppers)
 
 
 def _run(inputs: Inputs, event: Event, workspace: Path) -> Ending:

@@ -1,9 +1,12 @@
-"""JSON Schema validation that never fetches anything."""
+"""JSON Schema validation that never fetches anything, and whose patterns cannot run away."""
 
+from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from promptjury.common.problems import Problem
-from promptjury.common.values import clip
+from promptjury.common.values import clip, quote
+from promptjury.metrics.search import search
 
 
 class Violation(NamedTuple):
@@ -16,21 +19,66 @@ class Violation(NamedTuple):
 
 class Schema:
     def __init__(self, definition: dict[str, Any]) -> None:
-        import jsonschema_rs
+        from jsonschema import Draft202012Validator, SchemaError
+        from jsonschema.validators import validator_for
+        from referencing import Registry
 
         self.definition = definition
+        dialect = _with_timed_patterns(validator_for({"$schema": str(definition.get("$schema"))}, Draft202012Validator))
+        self._validator = dialect(definition, registry=Registry())
         try:
-            self._validator = jsonschema_rs.validator_for(definition, retriever=_refuse)
-        except (ValueError, jsonschema_rs.ReferencingError) as error:
-            problem = clip(str(getattr(error, "message", error)), 300)
-            raise Problem(
-                f"this is not a valid JSON Schema: {problem}", "Mend it; a `$ref` must point inside it."
-            ) from None
+            dialect.check_schema(definition, format_checker=None)
+            _check_refs_and_patterns(definition)
+        except (SchemaError, ValueError) as error:
+            problem = _violation(error) if isinstance(error, SchemaError) else error
+            hint = "Mend it; a `$ref` must point inside it."
+            raise Problem(f"this is not a valid JSON Schema: {problem}", hint) from None
 
     def violation(self, value: Any) -> Violation | None:
-        error = next(iter(self._validator.iter_errors(value)), None)
-        return None if error is None else Violation(tuple(error.instance_path), clip(error.message, 300))
+        try:
+            error = next(self._validator.iter_errors(value), None)
+        except RecursionError:
+            raise Problem("the schema refers to itself without end", "Mend its `$ref`.") from None
+        return error and _violation(error)
 
 
-def _refuse(uri: str) -> Any:
-    raise ValueError("other files and addresses are not read")
+def _violation(error: Any) -> Violation:
+    """With values spelt as JSON, not as Python."""
+    message = error.message.replace(repr(error.instance), quote(error.instance), 1)
+    return Violation(
+        tuple(error.absolute_path),
+        clip(message.replace(repr(error.validator_value), quote(error.validator_value)), 300),
+    )
+
+
+@cache
+def _with_timed_patterns(dialect: Any) -> Any:
+    from jsonschema import ValidationError, validators
+
+    def pattern(_: Any, expression: str, text: Any, __: Any) -> Iterator[ValidationError]:
+        if isinstance(text, str) and search(expression, text) is None:
+            yield ValidationError(f"{text!r} does not match {expression!r}")
+
+    return validators.extend(dialect, {"pattern": pattern})  # type: ignore[no-untyped-call]
+
+
+def _check_refs_and_patterns(definition: dict[str, Any]) -> None:
+    """jsonschema looks at these only when a value reaches them, which is after a paid call."""
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    root = DRAFT202012.create_resource(definition)
+    pending = [(root, Registry().resolver_with_root(root))]
+    while pending:
+        resource, resolver = pending.pop()
+        if not isinstance(keywords := resource.contents, dict):
+            continue
+        resolver = resolver.in_subresource(resource)
+        pending += [(each, resolver) for each in resource.subresources() if isinstance(each.contents, dict)]
+        for expression in filter(None, (keywords.get("pattern"), *keywords.get("patternProperties", ()))):
+            search(expression, "")
+        try:
+            resolver.lookup(keywords.get("$ref", "#"))
+        except Unresolvable:
+            raise ValueError(f"there is nothing at `{keywords['$ref']}`") from None

@@ -105,6 +105,6 @@ def _marks(run: Run, explained: bool) -> Iterator[Annotation]:
 def _overview(run: Run) -> Annotation:
     lines = [run.reason, phrases.pass_rate(run.summary), *phrases.caveats(run)]
     if classes := run.classification:
-        lines.append(f"macro F1 {classes.macro_f1:.3f}, accuracy {classes.accuracy:.1%}")
+        lines.append(phrases.class_figures(classes))
     lines += [f"{check.id} {check.status}: {check.reason}" for check in run.checks]
     return Annotation("notice", f"{phrases.title(run)} {run.status}", "\n".join(lines))

@@ -88,7 +88,7 @@ def _classification(classes: Classification) -> Iterator[Line]:
     yield (
         "",
         "",
-        f"  macro F1 {classes.macro_f1:.3f}, accuracy {classes.accuracy:.1%} over {count(classes.total, 'case')}",
+        f"  {phrases.class_figures(classes)}",
     )
     for each in classes.confusions[:3]:
         yield "", "", f"    {each.count:,} x {quote(each.expected, 50)} taken for {quote(each.predicted, 50)}"

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from promptjury.common.values import count
-from promptjury.runs.records import Attempt, CaseResult, Comparison, Report, Run, Summary
+from promptjury.gate.regression import confirm
+from promptjury.runs.records import Attempt, CaseResult, Classification, Comparison, Report, Run, Summary
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -94,6 +95,10 @@ def _measures(side: Summary) -> dict[str, str]:
     }
 
 
+def class_figures(classes: Classification) -> str:
+    return f"macro F1 {classes.macro_f1:.3f}, accuracy {classes.accuracy:.1%} over {count(classes.total, 'case')}"
+
+
 def changes(comparison: Comparison) -> str:
     c = comparison
     return f"{c.regressed:,} regressed, {c.flaky:,} flaky, {c.fixed:,} fixed, {c.unchanged:,} unchanged"
@@ -139,7 +144,8 @@ def reasons(result: CaseResult) -> list[str]:
 def standing(result: CaseResult) -> str:
     """One word for a case that did not pass."""
     if result.change == "flaky":
-        return "flaky" if result.base and result.base.confirmation else "flipped"
+        drawn = result.base.confirmation if result.base else None
+        return "flaky" if drawn and confirm(drawn, flips=1) == "flaky" else "flipped"  # flaky however few flipped
     return "regressed" if result.change == "regressed" else result.status
 
 
