@@ -110,7 +110,7 @@ def test_equal_fields_score_in_full_and_negate_inverts(left, right):
     [
         ({"type": "contains", "value": ""}, "empty"),
         ({"type": "regex", "value": ""}, "empty"),
-        ({"type": "contains_all", "value": []}, "at least 1"),
+        ({"type": "contains_all", "value": []}, "empty"),
         ({"type": "regex", "value": "(a"}, "not valid"),
         ({"type": "regex", "value": "a" * 4097}, "4 KiB"),
         ({"type": "regex", "value": "(" * 101 + ")" * 101}, "nests"),

@@ -70,6 +70,12 @@ def test_recording_again_loses_only_the_cases_that_are_gone(recorded):
     assert [entry["call"]["case"] for entry in entries(recorded)] == ["b"]
 
 
+def test_retrying_a_recorded_run_replaces_that_case_alone(recorded):
+    recorded.server.answer = lambda call: "ok again"
+    recorded.cli("retry", "latest", "a")
+    assert [entry["reply"]["text"] for entry in entries(recorded)] == ["ok again", "Answer briefly: ok then"]
+
+
 def test_naming_a_model_sets_the_projects_recording_aside(recorded):
     recorded.configure(replay="replies.jsonl")
     assert recorded.run("--model", "local/other").run["calls"]["live"] == 2

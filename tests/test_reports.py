@@ -39,6 +39,11 @@ def test_standard_output_is_the_chosen_file_and_nothing_else(mixed, name):
     assert mixed.run("--format", name).out == mixed.read(f"promptjury-report/{FILES[name]}")
 
 
+@pytest.mark.parametrize("name", FILES)
+def test_no_format_lets_model_text_issue_a_workflow_command(mixed, name):
+    assert not re.search(r"##\[|(^|[\r\n])\s*::(error::forged|stop-commands)", mixed.run("--format", name).out)
+
+
 def test_results_json_follows_its_schema_and_renders_every_other_report(mixed):
     jsonschema.validate(mixed.run().report, json.loads(mixed.cli("schema", "results").out))
     assert mixed.cli("report", "promptjury-report/results.json", "--out", "again").code == 0

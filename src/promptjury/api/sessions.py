@@ -5,7 +5,7 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,6 @@ class Session:
     batch: Batch
     jobs: list[Job]
     switchboard: Switchboard
-    notices: list[str] = field(default_factory=list)
     retrying: bool = False
 
     @property
@@ -63,7 +62,7 @@ class Session:
             runs = [replace(job.run, results=job.stored.results) for job in self.jobs]
             if not any(each.stopped or not each.finished_at for each in map(StoredRun.header, self.batch.runs())):
                 journal.unlink(missing_ok=True)
-            notices = [*self.notices, *filter(None, [self.switchboard.cache.trouble])]
+            notices = [*self.batch.notices(), *filter(None, [self.switchboard.cache.trouble])]
             report = assemble(list(map(omit_outputs, runs)) if self.options.omit_outputs else runs, self.store, notices)
             write_reports(report, folder)
         if signals:
@@ -145,9 +144,11 @@ def prepare(targets: Sequence[Target], given: dict[str, Any]) -> Session:
         check_providers(project, [snapshot for _, snapshot in planned], options)
         store = Store(_scratch_folder() if options.omit_outputs else project.root / FOLDER)
         switchboard = Switchboard(project, options, store.folder)
-        batch = store.add(list(planned), options.model_dump_json(include={"cache", "record", "replay"}).encode())
+        batch = store.add(
+            list(planned), notices, options.model_dump_json(include={"cache", "record", "replay"}).encode()
+        )
         jobs = [Job.of(stored, snapshot) for stored, (_, snapshot) in zip(batch.runs(), planned, strict=True)]
-        return Session(project, store, batch, jobs, switchboard, notices)
+        return Session(project, store, batch, jobs, switchboard)
 
 
 def reopen(project: Project, options: Options) -> Session:

@@ -33,7 +33,8 @@ def load_report(run: Target = "latest", *, root: Target = ".") -> Report:
     if not isinstance(run, str) or run.endswith(".json") or Path(run, "results.json").is_file():
         return read_report(Path(run))
     store = open_store(root)
-    return assemble([as_it_stands(stored) for stored in store.find(run)], store)
+    found = store.find(run)
+    return assemble(list(map(as_it_stands, found)), store, found[0].batch.notices())
 
 
 def list_runs(suite: str | None = None, *, root: Target = ".") -> Iterator[Run]:
@@ -98,12 +99,13 @@ def merge(*files: Target, out: Target | None = None) -> Report:
             if not any(Path(file).resolve() in (folder.resolve(), folder.resolve() / "results.json") for file in files):
                 reports.clear_folder(folder)
         groups = group_shards(run for part in parts for run in part.runs)
-        batch, runs = store.add([(joined(shards), None) for shards in groups]), []
+        notices = list(dict.fromkeys(notice for part in parts for notice in part.notices))
+        batch, runs = store.add([(joined(shards), None) for shards in groups], notices), []
         for stored, shards in zip(batch.runs(), groups, strict=True):
             for result in (result for shard in shards for result in shard.results):
                 stored.results.put(result)
             runs.append(conclude(stored, stored.header()))
-    report = assemble(runs, store, list(dict.fromkeys(notice for part in parts for notice in part.notices)))
+    report = assemble(runs, store, notices)
     write_reports(report, folder)
     return report
 

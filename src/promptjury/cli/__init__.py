@@ -11,7 +11,7 @@ from promptjury.cli.app import app
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 20, 100)  # records form no cycles, and a large run makes millions of them
+    gc.set_threshold(5000, 10, 100)  # most of what lives long is modules and cases, which form no garbage
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -15,7 +15,7 @@ from promptjury.common.problems import Aborted, Diagnostic, Problem
 from promptjury.reports import console
 from promptjury.reports.annotations import annotate_diagnostics
 from promptjury.reports.diagnostics import describe
-from promptjury.reports.terminal import log_safe
+from promptjury.reports.terminal import log_safe, log_safe_json
 from promptjury.runs.records import Report
 
 
@@ -38,7 +38,7 @@ def tell(text: str) -> None:
 
 
 def write_json(value: Any) -> None:
-    write([msgspec.json.format(msgspec.json.encode(value)).decode(), "\n"])
+    write([log_safe_json(msgspec.json.format(msgspec.json.encode(value)).decode()), "\n"])
 
 
 def write_table(rows: Sequence[Sequence[str]]) -> None:

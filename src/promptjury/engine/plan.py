@@ -52,6 +52,7 @@ def plan(project: Project, suites: Sequence[Suite], options: Options, baselines:
                 description=suite.description,
                 source=suite.source,
                 argument=suite.argument,
+                model_chosen=bool(options.model),
                 prompt_version=suite.version or prompt,
                 suite_digest=digest([prompt, grading, cases, suite.sampling, gate, against], 16),
                 grading_digest=grading,

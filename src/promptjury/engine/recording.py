@@ -32,6 +32,10 @@ class Occasion(Struct, frozen=True, order=True):
     role: str = "candidate"
     """Or a judge's name."""
 
+    @property
+    def of_case(self) -> tuple[str, str, str]:
+        return self.suite, self.model, self.case
+
 
 class Entry(Struct, frozen=True, kw_only=True):
     schema_version: int = SCHEMA_VERSION
@@ -112,14 +116,13 @@ class Recorder:
         self._new[call, digest(request)] = msgspec.json.encode(entry)
 
     def save(self, runs: Iterable[Run]) -> None:
-        kept = self._old
+        asked = {call.of_case for call, _ in self._new}
+        stale: set[tuple[str, str, str]] = set()
         for run in runs:
-            statuses = {result.id: result.status for result in run.results}
-            absent = "errored" if run.filtered or run.shard or run.stopped else "removed"
-            ours = run.suite, run.model
-            kept = {
-                key: line
-                for key, line in kept.items()
-                if (key[0].suite, key[0].model) != ours or statuses.get(key[0].case, absent) == "errored"
-            }
+            statuses = {(run.suite, run.model, result.id): result.status for result in run.results}
+            stale |= {case for case, status in statuses.items() if case in asked and status != "errored"}
+            if not (run.filtered or run.shard or run.stopped):
+                recorded = {call.of_case for call, _ in self._old}
+                stale |= {case for case in recorded - statuses.keys() if case[:2] == (run.suite, run.model)}
+        kept = {key: line for key, line in self._old.items() if key[0].of_case not in stale}
         write_atomically(self._path, (line + b"\n" for _, line in sorted((kept | self._new).items())))

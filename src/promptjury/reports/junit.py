@@ -10,6 +10,7 @@ from promptjury.common.problems import Source
 from promptjury.common.values import clip
 from promptjury.reports.phrases import caveats, pass_rate, printable, reasons, standing, telling_attempt, title
 from promptjury.reports.registry import reporter
+from promptjury.reports.terminal import log_safe_xml
 from promptjury.runs.records import CaseResult, Check, Report, Run
 
 _CASES_AT_ONCE = 500
@@ -18,6 +19,10 @@ _OUTPUT_CHARACTERS = 2000
 
 @reporter("junit", file="junit.xml")
 def render(report: Report) -> Iterator[str]:
+    return map(log_safe_xml, _pieces(report))
+
+
+def _pieces(report: Report) -> Iterator[str]:
     counts = [_counts(run) for run in report.runs]
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield _start(

@@ -6,12 +6,17 @@ import msgspec
 from msgspec.structs import replace
 
 from promptjury.reports.registry import reporter
+from promptjury.reports.terminal import log_safe_json
 from promptjury.runs.logs import Results
 from promptjury.runs.records import Report
 
 
 @reporter("json", file="results.json")
 def render(report: Report) -> Iterator[str]:
+    return map(log_safe_json, _pieces(report))
+
+
+def _pieces(report: Report) -> Iterator[str]:
     yield _opened(replace(report, runs=[]), 0)
     for number, run in enumerate(report.runs):
         yield ("," if number else "") + "\n" + _opened(replace(run, results=()), 4)

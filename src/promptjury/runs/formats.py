@@ -1,12 +1,16 @@
 """Reading what an earlier run stored. Each stored format carries a version, which is checked here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from promptjury.common.problems import Problem, Source
-from promptjury.runs.records import SCHEMA_VERSION, Report
+from promptjury.runs.records import SCHEMA_VERSION, CaseResult, Report, Run
+from promptjury.runs.views import Mapped
 
 T = TypeVar("T")
 
@@ -15,8 +19,19 @@ class _Versioned(msgspec.Struct):
     schema_version: int
 
 
-def read_stored(data: bytes, model: type[T], what: str, source: Source) -> T:
+decode_result = msgspec.json.Decoder(CaseResult).decode
+
+
+@contextmanager
+def _whole(what: str, source: Source) -> Iterator[None]:
     try:
+        yield
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise Problem(f"this is not a whole {what}: {error}", "Use the file as promptjury wrote it.", source) from None
+
+
+def read_stored(data: bytes, model: type[T], what: str, source: Source) -> T:
+    with _whole(what, source):
         if (version := msgspec.json.decode(data, type=_Versioned).schema_version) > SCHEMA_VERSION:
             raise Problem(
                 f"this {what} has format version {version}, which is newer than this promptjury",
@@ -24,8 +39,6 @@ def read_stored(data: bytes, model: type[T], what: str, source: Source) -> T:
                 source,
             )
         return msgspec.json.decode(data, type=model)
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        raise Problem(f"this is not a whole {what}: {error}", "Use the file as promptjury wrote it.", source) from None
 
 
 def read_file(path: Path, what: str) -> bytes:
@@ -35,10 +48,21 @@ def read_file(path: Path, what: str) -> bytes:
         raise Problem(f"the {what} `{path}` cannot be read: {error.strerror}", "Check the path.") from None
 
 
+class _RawRun(Run, kw_only=True):
+    results: list[msgspec.Raw]  # type: ignore[assignment]
+
+
+class _RawReport(Report, kw_only=True):
+    runs: Annotated[list[_RawRun], msgspec.Meta(min_length=1)]  # type: ignore[assignment]
+
+
 def read_report(path: Path) -> Report:
-    """From a results.json, or the folder that holds one."""
+    """From a results.json, or the folder that holds one. Its cases stay JSON until they are read."""
     path = path / "results.json" if path.is_dir() else path
-    report = read_stored(read_file(path, "report"), Report, "results.json", Source(str(path)))
-    if not report.runs:
-        raise Problem("this report holds no run", "Use the file as promptjury wrote it.", Source(str(path)))
-    return report
+    source = Source(str(path))
+    raw = read_stored(read_file(path, "report"), _RawReport, "results.json", source)
+    runs = [replace(Run(**asdict(run)), results=Mapped(decode_result, run.results)) for run in raw.runs]
+    with _whole("results.json", source):
+        if not all(result.attempts for run in runs for result in run.results):
+            raise msgspec.ValidationError("a case has no attempt")
+    return replace(Report(**asdict(raw)), runs=runs)

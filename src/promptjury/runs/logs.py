@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
+from promptjury.runs.formats import decode_result
 from promptjury.runs.records import CaseResult
 
 
@@ -50,9 +52,6 @@ class _Placed(msgspec.Struct):
     position: int
 
 
-_RESULT = msgspec.json.Decoder(CaseResult)
-
-
 class Results(Sequence[CaseResult]):
     """A run's results, read from disk as they are needed. The last line for a position replaces earlier ones."""
 
@@ -63,22 +62,27 @@ class Results(Sequence[CaseResult]):
 
     def put(self, result: CaseResult) -> None:
         self._places[result.position] = self.log.append(result)
+        self.__dict__.pop("_order", None)
+
+    @cached_property
+    def _order(self) -> list[int]:
+        return sorted(self._places)
 
     def at(self, position: int) -> CaseResult | None:
-        return _RESULT.decode(next(self._read([position]))) if position in self._places else None
+        return decode_result(next(self._read([position]))) if position in self._places else None
 
     def encoded(self) -> Iterator[bytes]:
-        return self._read(sorted(self._places))
+        return self._read(self._order)
 
     def __iter__(self) -> Iterator[CaseResult]:
-        return map(_RESULT.decode, self.encoded())
+        return map(decode_result, self.encoded())
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, index: Any) -> Any:
-        chosen = sorted(self._places)[index]
-        return list(map(_RESULT.decode, self._read(chosen))) if isinstance(chosen, list) else self.at(chosen)
+        chosen = self._order[index]
+        return list(map(decode_result, self._read(chosen))) if isinstance(chosen, list) else self.at(chosen)
 
     def _read(self, positions: list[int]) -> Iterator[bytes]:
         if positions:

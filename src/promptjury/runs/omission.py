@@ -1,13 +1,13 @@
 """`--omit-outputs`: the records with no input, no output, and nothing that could quote either."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
 
 from msgspec.structs import replace
 
 from promptjury.common.values import digest
 from promptjury.metrics.results import AssertionResult
 from promptjury.runs.records import Attempt, CaseResult, Labels, Run
+from promptjury.runs.views import Mapped
 
 _OMITTED = "details omitted"
 
@@ -15,7 +15,8 @@ _OMITTED = "details omitted"
 def omit_outputs(run: Run) -> Run:
     if run.outputs_omitted:
         return run
-    keys = {key.partition(".")[0] for rule in run.gate.rules for key in (*(rule.metadata or ()), rule.group_by or "")}
+    keys = {key for rule in run.gate.rules for key in (*(rule.metadata or ()), rule.group_by or "")}
+    keys |= {key.partition(".")[0] for key in keys}
     stopped = run.stopped and run.stopped.partition(": ")[0]  # what follows is the provider's own text
     return replace(
         run,
@@ -25,38 +26,23 @@ def omit_outputs(run: Run) -> Run:
         classification=run.classification and replace(run.classification, classes=[], confusions=[]),
         comparison=run.comparison and replace(run.comparison, prompt_diff=""),
         thumbnails={},
-        results=_Omitted(run.results, keys),
+        results=Mapped(partial(_case, keys), run.results),
     )
 
 
-class _Omitted(Sequence[CaseResult]):
+def _case(metadata_keys: set[str], result: CaseResult) -> CaseResult:
     """Of the metadata, it keeps the keys that the policy reads, which a merge needs."""
-
-    def __init__(self, results: Sequence[CaseResult], metadata_keys: set[str]) -> None:
-        self._results, self._keys = results, metadata_keys
-
-    def __len__(self) -> int:
-        return len(self._results)
-
-    def __iter__(self) -> Iterator[CaseResult]:
-        return map(self._case, self._results)
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = self._results[index]
-        return self._case(chosen) if isinstance(chosen, CaseResult) else list(map(self._case, chosen))
-
-    def _case(self, result: CaseResult) -> CaseResult:
-        base = result.base and replace(result.base, attempts=list(map(_attempt, result.base.attempts)))
-        metadata = {key: value for key, value in result.metadata.items() if key in self._keys}
-        return replace(
-            result,
-            variables={},
-            metadata=metadata,
-            messages=(),
-            documents=(),
-            attempts=list(map(_attempt, result.attempts)),
-            base=base,
-        )
+    base = result.base and replace(result.base, attempts=list(map(_attempt, result.base.attempts)))
+    metadata = {key: value for key, value in result.metadata.items() if key in metadata_keys}
+    return replace(
+        result,
+        variables={},
+        metadata=metadata,
+        messages=(),
+        documents=(),
+        attempts=list(map(_attempt, result.attempts)),
+        base=base,
+    )
 
 
 def _attempt(attempt: Attempt) -> Attempt:

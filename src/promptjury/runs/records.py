@@ -249,6 +249,8 @@ class Run(Struct, kw_only=True):
     source: Source
     argument: str
     """What to give `promptjury run`, from the top of the checkout, to run this suite."""
+    model_chosen: bool = False
+    """By `--model`, and not by the suite."""
     prompt_version: str
     """A version's number or `draft`, or else a short digest of the prompt."""
     suite_digest: str

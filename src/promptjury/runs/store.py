@@ -79,6 +79,9 @@ class Batch:
             )
         ]
 
+    def notices(self) -> list[str]:
+        return msgspec.json.decode(read_file(self.folder / "notices.json", "run"), type=list[str])
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system lets go of the lock when its process dies, however it dies."""
@@ -107,7 +110,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder, self._runs = folder, folder / "runs"
 
-    def add(self, runs: list[tuple[Run, Snapshot | None]], options: bytes = b"{}") -> Batch:
+    def add(self, runs: list[tuple[Run, Snapshot | None]], notices: list[str], options: bytes = b"{}") -> Batch:
         """Gives each run its id. The batch appears whole or not at all."""
         make_ignored_folder(self.folder)
         now = datetime.now(UTC)
@@ -115,6 +118,7 @@ class Store:
         draft = self._runs / f".{name}"
         try:
             write_atomically(draft / "options.json", [options])
+            write_atomically(draft / "notices.json", [msgspec.json.encode(notices)])
             for number, (run, snapshot) in enumerate(runs, start=1):
                 stored = StoredRun(draft / str(number))
                 stored.save(replace(run, id=name if len(runs) == 1 else f"{name}-{number}"))

@@ -58,7 +58,7 @@ def _outline(report: Report, packers: list[Packer]) -> dict[str, Any]:
     runs = []
     for packer in packers:
         run = packer.run
-        model = ["--model", run.model] if models[run.suite] > 1 else []
+        model = ["--model", run.model] if run.model_chosen or models[run.suite] > 1 else []
         runs.append(
             {
                 "run": replace(run, results=()),
