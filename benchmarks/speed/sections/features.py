@@ -138,7 +138,7 @@ def history(bench: Bench, runs: int) -> Job:
 
 
 def listing(bench: Bench, runs: int) -> Job:
-    return Job(bench.promptjury("runs", "--format", "json"), history(bench, runs).folder)
+    return Job(bench.promptjury("runs", "--limit", runs), history(bench, runs).folder)
 
 
 def api_run(bench: Bench, cases: int) -> Job:
@@ -162,7 +162,7 @@ ROWS = {
     "merge": Feature("`merge` of four shards", 1_000, merge),
     "report": Feature("`report` of a stored run", 1_000, report),
     "history": Feature("20 cases, with a long history", 100, history, "runs"),
-    "listing": Feature("`runs`", 100, listing, "runs"),
+    "listing": Feature("`runs`, listing them all", 100, listing, "runs"),
     "action": Feature("the action on a pull request, with no comment", 200, action),
     "api-run": Feature("`promptjury.run`", 200, api_run),
     "api-evaluate": Feature("`promptjury.evaluate`", 1_000, api_evaluate, "calls"),
