@@ -11,7 +11,7 @@ from promptjury.workspace.findings import Findings
 from promptjury.workspace.plugins import load_plugins
 from promptjury.workspace.project import Project
 from promptjury.workspace.selection import Selection, load_suites
-from promptjury.workspace.versions import resolve
+from promptjury.workspace.versions import all_versions, resolve
 
 Target = str | os.PathLike[str]
 """A suite's file, a folder, a glob or a version's ref."""
@@ -35,8 +35,15 @@ def validate(*targets: Target, file: Target | None = None) -> list[Diagnostic]:
             if len(targets) != 1:
                 raise Problem("a file is checked as the eval of one version", "Name that version's ref.")
             return check_eval(resolve(project, "prompts", os.fspath(targets[0])), Path(file))
-        findings = Findings(project.files)
-        load_suites(project, discover(project, names_of(targets)), findings, Selection(live=not project.config.replay))
     except Problem as problem:
         return problem.diagnostics
+    findings = Findings(project.files)
+    with findings.at(None):
+        project.recording()
+    with findings.at(None):
+        entries = discover(project, names_of(targets))
+        load_suites(project, entries, findings, Selection(live=not project.config.replay))
+    for version in () if targets else all_versions(project):  # also those that no suite uses today
+        with findings.at(None):
+            version.verify()
     return findings.diagnostics()

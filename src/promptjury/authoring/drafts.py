@@ -2,6 +2,7 @@
 
 import posixpath
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from promptjury.authoring.evals import check_eval, eval_text, writable
 from promptjury.authoring.schemas import editor_schemas
 from promptjury.common import limits
 from promptjury.common.disk import write_atomically
-from promptjury.common.problems import Invalid, Problem, suggest
-from promptjury.workspace.datasets import read_version
+from promptjury.common.problems import Diagnostic, Invalid, Problem, Source, suggest
+from promptjury.workspace.datasets import cases_file, read_version
 from promptjury.workspace.findings import Findings
+from promptjury.workspace.manifest import PromptSpec
 from promptjury.workspace.nodes import Node
 from promptjury.workspace.parsing import parse
-from promptjury.workspace.project import Project
-from promptjury.workspace.prompts import version_files
+from promptjury.workspace.project import CONFIG, Project
+from promptjury.workspace.prompts import PromptReader, version_files
 from promptjury.workspace.versions import (
     DRAFT,
     EVAL,
@@ -26,6 +28,7 @@ from promptjury.workspace.versions import (
     MODEL_CONFIG,
     Kind,
     Version,
+    all_versions,
     check_number,
     read_lock,
     resolve,
@@ -61,24 +64,30 @@ def draft(project: Project, kind: Kind, ref: str) -> Version:
     else:
         file, content = _FIRST_FILES[kind]
         write_atomically(_folder(new) / file, [content])
-        for path, text in editor_schemas(project.root).items():
+    for path, text in editor_schemas(project.root).items():
+        if not path.exists():
             write_atomically(path, [text.encode()])
     return new
 
 
-def publish(project: Project, kind: Kind, ref: str, number: str) -> Version:
-    """The draft becomes the version. A numbered folder that was made by hand can be published as itself."""
+def publish(project: Project, kind: Kind, ref: str, number: str) -> tuple[Version, list[Diagnostic]]:
+    """The draft becomes the version, which is returned with what keeps its eval from running.
+
+    A numbered folder that was made by hand can be published as itself.
+    """
     name, named = split_ref(project, ref)
-    source = resolve(project, kind, ref if named else f"{ref}@{DRAFT}")
     published = Version(project, kind, name, check_number(number))
-    if number == DRAFT or source.number not in (DRAFT, number):
-        raise Problem(
-            "publishing turns a draft into a numbered version",
-            f"Write `version publish @{project.config.workspace}/{name}@draft 1.0.0`.",
-        )
-    if published.published_digest() or (source != published and _folder(published).exists()):
+    if published.published_digest():
         raise Problem(f"{published.ref} exists already", "Choose a higher number.")
-    _check_publishable(source)
+    source = resolve(project, kind, ref if named else f"{ref}@{DRAFT}")
+    if number == DRAFT or source.number not in (DRAFT, number):
+        hint = f"Write `promptjury version publish {source._replace(number=DRAFT).ref} SEMVER`."
+        raise Problem("publishing turns a draft into a numbered version", hint)
+    if source != published and _folder(published).exists():
+        raise Problem(f"{published.ref} exists already", "Choose a higher number.")
+    found = _faults(source)
+    if any(each.severity == "error" for each in found):
+        raise Invalid(found)
     lock = read_lock(project)
     getattr(lock, kind)[published.key] = source.digest()
     _folder(source).rename(_folder(published))
@@ -89,40 +98,49 @@ def publish(project: Project, kind: Kind, ref: str, number: str) -> Version:
     except OSError:
         _folder(published).rename(_folder(source))
         raise
-    return published
+    return published, [each for each in found if each.stops_run and not each.code]
 
 
-def _check_publishable(version: Version) -> None:
-    findings = Findings(version.project.files)
-    if version.kind == "datasets":
-        read_version(version, findings)
-    elif not version_files(version):
-        raise Problem(f"{version.ref} has no prompt", f"Put its text in {version.path('files')}/.")
-    elif version.has(EVAL):
-        if errors := [found for found in check_eval(version) if found.severity == "error"]:
-            raise Invalid(errors)
-        node = version.project.parse(version.path(EVAL))
-        prompts: list[Node] = [judge["prompt"] for judge in node["judges"]]
-        for ref in (node["dataset"]["ref"], *prompts, *(prompt["ref"] for prompt in prompts)):
-            if isinstance(ref.value, str) and ref.value.endswith(f"@{DRAFT}"):
-                findings.error(
-                    f"a published version cannot depend on the draft `{ref.value}`",
-                    "Publish that first, and pin its number.",
-                    ref.source,
-                )
-    findings.raise_if_stopped()
+def _faults(version: Version) -> list[Diagnostic]:
+    """What must be mended before it is frozen."""
+    project, findings, found = version.project, Findings(version.project.files), list[Diagnostic]()
+    with findings.at(None):
+        if version.kind == "datasets":
+            if not read_version(version, findings) and not findings.errors:
+                raise Problem(f"{version.ref} holds no case", f"Add some to {cases_file(version)}.")
+        elif version.has(EVAL):
+            found = check_eval(version)
+            with suppress(Problem):  # among those found
+                _refuse_drafts(project.parse(version.path(EVAL)), findings)
+        else:  # its text may be in any syntax, which only a mapping tells
+            version_files(version)
+            spec, node = PromptSpec.model_construct(), Node(None, Source(version.path()))
+            PromptReader(project, findings, spec, node, {"text"}, version).read(([], node))
+    return found + findings.diagnostics()
 
 
-def set_model_config(version: Version, provider: str, model: str | None, parameters_json: str) -> None:
-    if not isinstance(parameters := parse(parameters_json, "--parameters").value, dict):
-        raise Problem("the parameters must be a JSON object", """Write them like '{"max_tokens": 200}'.""")
-    version.project.full_name(f"{provider}/{model or ''}")
-    config = {
-        key: value for key, value in {"provider": provider, "model": model, "parameters": parameters}.items() if value
-    }
-    write_atomically(
-        writable(version, MODEL_CONFIG), [yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode()]
-    )
+def _refuse_drafts(definition: Node, findings: Findings) -> None:
+    for holder in (definition["dataset"], *(judge["prompt"] for judge in definition["judges"])):
+        ref = holder if isinstance(holder.value, str) else holder["ref"]
+        if ref.spelling.endswith(f"@{DRAFT}"):
+            message = f"a published version cannot depend on the draft `{ref.value}`"
+            findings.error(message, "Publish that first, and pin its number.", ref.source)
+
+
+def set_model_config(version: Version, provider: str, model: str | None, parameters_json: str | None) -> None:
+    """Without new parameters, those that it has are kept."""
+    destination, project, parameters = writable(version, MODEL_CONFIG), version.project, None
+    project.full_name(f"{provider}/{model}" if model else provider)
+    if parameters_json is not None:
+        with suppress(Problem):
+            parameters = parse(parameters_json, "--parameters").value
+        if not isinstance(parameters, dict):
+            raise Problem("the parameters must be a JSON object", """Write them like '{"max_tokens": 200}'.""")
+    elif version.has(MODEL_CONFIG):
+        parameters = project.parse(version.path(MODEL_CONFIG))["parameters"].value
+    config = {"provider": provider, "model": model, "parameters": parameters}
+    text = yaml.safe_dump({key: value for key, value in config.items() if value}, sort_keys=False, allow_unicode=True)
+    write_atomically(destination, [text.encode()])
 
 
 def dump(version: Version, folder: Path, *, overwrite: bool) -> list[Path]:
@@ -144,29 +162,19 @@ def dump(version: Version, folder: Path, *, overwrite: bool) -> list[Path]:
 
 def catalog(project: Project, ref: str | None) -> list[dict[str, Any]]:
     """Every version, or those of the ref's name."""
-    wanted = ref and split_ref(project, ref)[0]
-    names = {(kind, name) for kind in _FIRST_FILES for name in project.files.names(project.path("evals", kind))}
-    if wanted and wanted not in (known := {name for _, name in names}):
+    found, wanted = all_versions(project), ref and split_ref(project, ref)[0]
+    if found and not project.config.workspace:
+        raise Problem("versions need a workspace", f"Add `workspace: NAME` to {CONFIG}.")
+    if wanted and wanted not in (known := {version.name for version in found}):
         raise Problem(f"there is no prompt or dataset `{wanted}`", suggest(wanted, known))
-    return [
-        _described(version)
-        for kind, name in sorted(names)
-        if wanted in (None, name)
-        for version in versions(project, kind, name)
-    ]
+    return [_described(version) for version in found if wanted in (None, version.name)]
 
 
 def _described(version: Version) -> dict[str, Any]:
-    digest = version.published_digest()
-    state = (
-        "draft"
-        if version.number == DRAFT
-        else "unlocked"
-        if not digest
-        else "published"
-        if digest == version.digest()
-        else "edited"
-    )
+    if digest := version.published_digest():
+        state = "edited" if version.is_edited() else "published"
+    else:
+        state = "draft" if version.number == DRAFT else "unlocked"
     return {
         "ref": version.ref,
         "kind": version.kind.removesuffix("s"),

@@ -10,7 +10,7 @@ from promptjury.common import limits
 from promptjury.common.assets import asset
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Diagnostic, Invalid, Problem
-from promptjury.templating import compile_template
+from promptjury.templating import TemplateError, compile_template
 from promptjury.workspace.discovery import Entry
 from promptjury.workspace.files import Files, outside_file
 from promptjury.workspace.findings import Findings
@@ -51,9 +51,14 @@ def eval_text(version: Version) -> str:
 def _mapping(version: Version) -> Iterator[str]:
     for name, path in version_files(version).items():
         yield f"      - file: {name if name.isidentifier() else json.dumps(name)}\n        role: {role_by_name(name)}"
-        if variables := sorted(compile_template(read_text(version.project, path, None).value).variables):
+        try:
+            variables = sorted(compile_template(read_text(version.project, path, None).value).variables)
+        except TemplateError:
+            yield "        syntax: none  # it is not valid Jinja; `format` and `dollar` have variables too"
+            continue
+        if variables:
             yield "        inputs:"
-            yield from (f"          {variable}: case.{variable}" for variable in variables)
+            yield from (f"          {name}: {name if name == 'case' else f'case.{name}'}" for name in variables)
 
 
 class _WithEval(Files):
@@ -76,9 +81,7 @@ def check_eval(version: Version, file: Path | None = None) -> list[Diagnostic]:
     if file:
         project = Project(project.root, _WithEval(project.files.top, path, _content(file)))
     findings = Findings(project.files)
-    load_suites(
-        project, [Entry(path, version._replace(project=project))], findings, Selection(live=not project.config.replay)
-    )
+    load_suites(project, [Entry(path, version)], findings, Selection(live=not project.config.replay))
     found = findings.diagnostics()
     return [
         replace(each, source=replace(each.source, file=str(file)))

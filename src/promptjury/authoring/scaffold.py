@@ -1,24 +1,33 @@
 """`promptjury init`."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from promptjury.authoring.schemas import editor_schemas
 from promptjury.common.assets import asset
 from promptjury.common.disk import write_atomically
-from promptjury.workspace.git import checkout_of
-from promptjury.workspace.project import CONFIG
+from promptjury.providers.hosts import HOSTS
+from promptjury.workspace.project import CONFIG, Project
 
 
 def scaffold(root: Path, model: str) -> Iterator[tuple[Path, bool]]:
     """Each file, and whether it was written: one that exists is left alone."""
-    top, workflow = checkout_of(root) or root, asset("scaffold/workflow.yml")
+    project = Project(root)
+    project.full_name(model)
+    top, workflow = project.files.top, asset("scaffold/workflow.yml")
+    config = project.provider(model).config
+    keys = (
+        [config.api_key_env] if config.api_key_env else HOSTS[config.type].key_variables if config.type in HOSTS else ()
+    )
+    if keys:
+        workflow = workflow.replace("OPENAI_API_KEY", keys[0])
     if top != root:  # GitHub reads workflows at the top alone
         workflow = _working_in(workflow, root.relative_to(top).as_posix())
     files = {
         root / CONFIG: asset("scaffold/promptjury.yaml"),
-        root / "evals/triage.eval.yaml": asset("scaffold/triage.eval.yaml").replace("$MODEL", json.dumps(model)),
+        root / "evals/triage.eval.yaml": asset("scaffold/triage.eval.yaml").replace("$MODEL", _scalar(model)),
         top / ".github/workflows/promptjury.yml": workflow,
         **editor_schemas(root),
     }
@@ -30,7 +39,9 @@ def scaffold(root: Path, model: str) -> Iterator[tuple[Path, bool]]:
 
 def _working_in(workflow: str, folder: str) -> str:
     step = "uses: promptjury/promptjury@v0\n"
-    workflow = workflow.replace(step, f"{step}        with:\n          working-directory: {folder}\n")
-    return workflow.replace("path: .promptjury", f"path: {folder}/.promptjury").replace(
-        "path: promptjury-report", f"path: {folder}/promptjury-report"
-    )
+    workflow = workflow.replace(step, f"{step}        with:\n          working-directory: {_scalar(folder)}\n")
+    return re.sub(r"(?<=path: )\.?promptjury.*", lambda path: _scalar(f"{folder}/{path[0]}"), workflow)
+
+
+def _scalar(text: str) -> str:
+    return text if re.fullmatch(r"[A-Za-z][\w.-]*/[\w./-]+", text) else json.dumps(text, ensure_ascii=False)

@@ -1,7 +1,9 @@
 """The commands that set a project up and check it."""
 
 import os
+import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,7 +23,10 @@ def init(
 
     for path, written in scaffold(folder.resolve(), model):
         output.say(f"{'wrote' if written else 'kept '} {os.path.relpath(path)}")
-    output.say("\nNext: `promptjury validate` says what is not set up yet, and `promptjury run` runs the suite.")
+    where = "" if folder == Path() else f" {shlex.quote(str(folder))}"
+    output.say(
+        f"\nNext: `promptjury validate{where}` says what is not set up yet, and `promptjury run{where}` runs it."
+    )
 
 
 @app.command()
@@ -105,6 +110,8 @@ def schema(
     from promptjury.api.loading import open_project
     from promptjury.authoring.schemas import schema_text
     from promptjury.cli import output
+    from promptjury.common.problems import Problem
 
-    open_project()  # for its plugins' assertion types
+    with suppress(Problem):  # a broken promptjury.yaml is a reason to ask for its schema
+        open_project()  # for its plugins' assertion types
     output.write([schema_text(name)])

@@ -54,7 +54,9 @@ def publish(
     from promptjury.authoring import drafts
     from promptjury.cli import output
 
-    output.say(f"Published {drafts.publish(*_project_and_kind(ref, dataset), ref, number).ref}")
+    version, notes = drafts.publish(*_project_and_kind(ref, dataset), ref, number)
+    output.write_diagnostics(notes, "console", sys.stderr)
+    output.say(f"Published {version.ref}{'; its eval cannot run as it is' if notes else ''}")
 
 
 @version_app.command("list")
@@ -94,8 +96,9 @@ def set_model_config(
     provider: Annotated[str, Option(metavar="NAME", help="A built-in provider, or an entry of promptjury.yaml.")],
     model: Annotated[str | None, Option(metavar="NAME", help="By default, the entry's own.")] = None,
     parameters: Annotated[
-        str, Option(metavar="JSON", help="""What to send with each call, as in '{"max_tokens": 200}'.""")
-    ] = "{}",
+        str | None,
+        Option(metavar="JSON", help="""What to send with each call, as in '{"max_tokens": 200}'; else it is kept."""),
+    ] = None,
 ) -> None:
     """Set a draft's provider, model and parameters."""
     from promptjury.authoring import drafts

@@ -1,17 +1,15 @@
 """Reading data into Settings, with pydantic's errors reworded as mistakes that say how to mend them."""
 
-from collections.abc import Callable
-from copy import deepcopy
-from functools import reduce
-from operator import getitem
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
-from pydantic.alias_generators import to_snake
+from pydantic.alias_generators import to_camel, to_snake
 
 from promptjury.common.problems import Problem, suggest
 from promptjury.common.settings import Settings
-from promptjury.common.values import as_text, quote
+from promptjury.common.values import MISSING, as_text, clip, quote
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -21,18 +19,18 @@ KeyPath = tuple[str | int, ...]
 Spelling = Callable[[KeyPath, Any], str]
 
 _FOUND: dict[type, str] = {dict: "a mapping", list: "a list", str: "text", type(None): "empty", bool: "true or false"}
-_SHAPES = {
-    "model_type": "a mapping of keys to values",
-    "dict_type": "a mapping of keys to values",
-    "list_type": "a list",
-    "string_type": "text",
-}
+_MAPPING = "a mapping", "Write `KEY: VALUE` lines under it, indented."
+_COLLECTIONS = {"model_type": _MAPPING, "dict_type": _MAPPING, "list_type": ("a list", "Start each item with `- `.")}
+_SHAPES = _COLLECTIONS | {"string_type": ("text", "Put text in quotes if it holds `: ` or starts with a symbol.")}
+_PARAMETERS = {"temperature", "max_tokens", "top_p", "top_k", "seed", "stop", "reasoning_effort"}
 
 
 class Mistake(NamedTuple):
     path: KeyPath
     message: str
     hint: str
+    meant: str | None = None
+    """The key that an unknown one most likely stands for."""
 
 
 class Mistakes(Problem):
@@ -42,58 +40,109 @@ class Mistakes(Problem):
 
 
 def read_settings(model: type[S], data: Any, spell: Spelling = lambda _, value: as_text(value)) -> S:
-    """Validate `data`. A number or boolean where text belongs becomes the text that `spell` gives."""
+    """Validate `data`.
+
+    A number or boolean where text belongs becomes the text that `spell` gives. A key that has nothing under it, where
+    a list or mapping belongs, counts as absent.
+    """
     try:
         return model.model_validate(data)
     except ValidationError as failure:
         errors = failure.errors()
-    if bare := [e for e in errors if e["type"] == "string_type" and isinstance(e["input"], int | float)]:
-        data = deepcopy(data)
-        for error in bare:
-            path = _written_path(data, error["loc"])
-            parent: Any = reduce(getitem, path[:-1], data)
-            parent[path[-1]] = spell(path, error["input"])
-        return read_settings(model, data, spell)
-    # A misspelt key is also a missing one; say it once.
-    misspelt = {_reword(model, e).hint for e in errors if e["type"] == "extra_forbidden"}
-    errors = [e for e in errors if e["type"] != "missing" or f"Did you mean `{e['loc'][-1]}`?" not in misspelt]
-    raise Mistakes([_reword(model, error) for error in errors])
+    mended = data
+    for error in errors:
+        path, value = _written(data, error["loc"])
+        if error["type"] == "string_type" and isinstance(value, int | float):
+            mended = changed(mended, path, spell(path, value))
+        elif error["type"] in _COLLECTIONS and value is None and path and isinstance(path[-1], str):
+            mended = changed(mended, path, MISSING)
+    if mended is not data:
+        return read_settings(model, mended, spell)
+    mistakes = [_unknown(model, data, e["loc"]) if e["type"] == "extra_forbidden" else _reword(e) for e in errors]
+    misspelt = {(*each.path[:-1], each.meant) for each in mistakes}  # these are also missing; say it once
+    raise Mistakes([each for each in mistakes if each.path not in misspelt or each.meant])
 
 
-def _written_path(data: Any, path: KeyPath) -> KeyPath:
-    """The path less any step into a list that a validator wrapped around a lone value."""
+def changed(data: Any, path: KeyPath, value: Any) -> Any:
+    """A copy with a value at the path, or with MISSING without that key."""
+    if not path:
+        return value
+    copy = list(data) if isinstance(data, list | tuple) else dict(data)
+    copy[path[0]] = changed(data[path[0]], path[1:], value)  # type: ignore[index]
+    return {key: each for key, each in copy.items() if each is not MISSING} if isinstance(copy, dict) else copy
+
+
+def _written(data: Any, path: KeyPath) -> tuple[KeyPath, Any]:
+    """As much of the path as the data has, and what is there: a validator may have wrapped or unwrapped a value."""
     for depth, step in enumerate(path):
-        if not isinstance(data, dict | list):
-            return path[:depth]
-        data = data[step]  # type: ignore[index]
-    return path
+        if step not in (data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()):
+            return path[:depth], data
+        data = data[step]
+    return path, data
 
 
-def _reword(model: type[Settings], error: "ErrorDetails") -> Mistake:
+def _reword(error: "ErrorDetails") -> Mistake:
     path, kind, value = error["loc"], error["type"], error["input"]
     key = next((step for step in reversed(path) if isinstance(step, str)), None)
     name = "this" if key is None else f"`{key}`" if path[-1] == key else f"an item of `{key}`"
-    if kind == "extra_forbidden":
-        fields = _model_at(model, path[:-1]).model_fields
-        known = [alias if isinstance(alias := field.validation_alias, str) else each for each, field in fields.items()]
-        if to_snake(str(key)) in known and str(key)[:1].islower():
-            return Mistake(path, f"{name} is given twice, in two spellings", "Remove one.")
-        return Mistake(path, f"unknown key {name}", suggest(to_snake(str(key)), known))
     if kind == "missing":
         return Mistake(path, f"{name} is missing", "Add it.")
     if kind == "value_error":
         message, _, hint = str(error["ctx"]["error"]).partition(". ")
         return Mistake(path, message, hint)
-    if kind == "literal_error":
-        options = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-        return Mistake(path, f"{name} cannot be {quote(value, 40)}", suggest(str(value), options))
     if kind in _SHAPES:
-        braces = kind == "string_type" and isinstance(value, dict)
-        found = _FOUND.get(type(value), "a number")
-        hint = "Put text that starts with a brace in quotes." if braces else "Check its value and its indentation."
-        return Mistake(path, f"{name} must be {_SHAPES[kind]}, but is {found}", hint)
-    rule = error["msg"].partition(" should ")[2].partition(", unable")[0].removesuffix(" after validation, not 0")
-    return Mistake(path, f"{name} cannot be {quote(value, 40)}", f"It must {rule}." if rule else error["msg"])
+        shape, hint = _SHAPES[kind]
+        return Mistake(path, f"{name} must be {shape}, but is {_FOUND.get(type(value), 'a number')}", hint)
+    if kind == "too_short":
+        return Mistake(path, f"{name} is empty", "Fill it in, or remove it.")
+    if kind == "literal_error":
+        hint = suggest(str(value), error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", "))
+    else:
+        rule = (
+            error["msg"].partition(" should ")[2].partition(", unable")[0].replace("a valid boolean", "true or false")
+        )
+        hint = f"It must {rule}." if rule else error["msg"]
+    return Mistake(path, f"{name} cannot be {quote(value, 40)}", hint)
+
+
+def _unknown(model: type[Settings], data: Any, path: KeyPath) -> Mistake:
+    written, given = str(path[-1]), _written(data, path[:-1])[1]
+    key, message = to_snake(written), f"unknown key `{clip(written, 80)}`"
+    known = _keys(_model_at(model, path[:-1]))
+    free = [
+        each for each in known if not (isinstance(given, dict) and given.keys() & {each, to_camel(each)} - {written})
+    ]
+    if key in known and key not in free:
+        return Mistake(path, f"`{written}` is given twice, in two spellings", "Remove one.")
+    if key in _PARAMETERS and "parameters" in known:
+        return Mistake(path, message, "Put it under `parameters`.")
+    homes = sorted((home for home, each in _nested(model) if key in _keys(each)), key=len)
+    if near := get_close_matches(key, free, n=1, cutoff=0.85 if homes else 0.6):
+        return Mistake(path, message, f"Did you mean `{near[0]}`?", near[0])
+    if homes:
+        place = f"under `{'.'.join(homes[0])}`" if homes[0] else "at the top level, unindented"
+        return Mistake(path, message, f"It belongs {place}.", key)
+    return Mistake(path, message, f"The keys here are {', '.join(f'`{each}`' for each in known)}.")
+
+
+def _keys(model: type[Settings]) -> list[str]:
+    fields = model.model_fields.items()
+    return [alias if isinstance(alias := field.validation_alias, str) else name for name, field in fields]
+
+
+def _models_in(annotation: Any) -> Iterator[type[Settings]]:
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        yield annotation
+    for part in get_args(annotation):
+        yield from _models_in(part)
+
+
+def _nested(model: type[Settings], home: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], type[Settings]]]:
+    """The model and those inside it, each with the keys that lead to it."""
+    yield home, model
+    for name, field in model.model_fields.items():
+        for inner in _models_in(field.annotation) if name not in home else ():
+            yield from _nested(inner, (*home, name, "NAME") if get_origin(field.annotation) is dict else (*home, name))
 
 
 def _model_at(model: type[Settings], path: KeyPath) -> type[Settings]:
@@ -101,10 +150,6 @@ def _model_at(model: type[Settings], path: KeyPath) -> type[Settings]:
     in_mapping = False
     for step in path:
         field = None if in_mapping else model.model_fields.get(to_snake(str(step)))
-        in_mapping = bool(field and getattr(field.annotation, "__origin__", None) is dict)
-        pending = [field.annotation] if field else []
-        while pending:
-            if isinstance(part := pending.pop(), type) and issubclass(part, Settings):
-                model = part
-            pending.extend(get_args(part))
+        in_mapping = bool(field and get_origin(field.annotation) is dict)
+        model = next(_models_in(field and field.annotation), model)
     return model

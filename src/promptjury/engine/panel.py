@@ -75,13 +75,16 @@ class AttemptPanel:
     async def consult(self, alias: str, context: Context) -> Any:
         judge = self._bench.judges[alias]
         messages = [Message(part.role or "user", await _render(part, judge, context)) for part in judge.parts]
-        self._last_key = ""
+        schema, earlier, self._last_key = self._bench.schemas.get(alias), self._last_key, ""
         try:
             reply = await self.ask(alias, judge.models[0], build_request(judge, tuple(messages), ()), context)
-            return _verdict(reply.text, self._bench.schemas.get(alias))
+            verdict = _verdict(reply.text, schema)
         except GradingError:
             self.discard_last()
             raise
+        if schema:  # it fits, so it is not to blame if the assertion errs
+            self._last_key = earlier
+        return verdict
 
 
 async def _render(part: Part, judge: Prompt, context: Context) -> str:

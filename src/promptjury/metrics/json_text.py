@@ -9,7 +9,8 @@ import msgspec
 from promptjury.common import limits
 from promptjury.common.values import too_deep
 
-_FENCE_LINE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*")
+_FENCE_LINE = re.compile(r"[^`~]*+(`{3,}+|~{3,}+)[ \t]*+([\w+-]*+)(?: \w[^`]*+)?")
+"""A fence may open at the end of a sentence, and may have a title after its language."""
 _ONE_LINE_FENCE = re.compile(r"`{3}(?:json)?(.*)`{3}", re.DOTALL | re.IGNORECASE)
 
 

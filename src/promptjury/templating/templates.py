@@ -1,14 +1,17 @@
 """Templates in four syntaxes. Each renders once, unescaped, and refuses a missing variable."""
 
 import string
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Literal
 
+from promptjury.common import limits
 from promptjury.common.problems import Problem, suggest
 from promptjury.common.values import MISSING, as_text, dig
 
 Syntax = Literal["jinja", "format", "dollar", "none"]
+
+_OPENERS = {"jinja": ("{{", "{%", "{#"), "format": ("{",), "dollar": ("$",), "none": ()}
 
 
 class TemplateError(Problem):
@@ -21,6 +24,20 @@ class TemplateError(Problem):
 
 def missing_variable(name: str, values: Mapping[str, Any]) -> TemplateError:
     return TemplateError(f"the variable `{name}` has no value", suggest(name, values), missing=True)
+
+
+def check_size(size: int) -> None:
+    if size > limits.RENDERED_CHARACTERS:
+        raise TemplateError(f"the template expands past {limits.size(limits.RENDERED_CHARACTERS)}", "Shorten it.")
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """Stops at the piece that takes the text past the limit."""
+    kept, size = [], 0
+    for piece in pieces:
+        kept.append(piece)
+        check_size(size := size + len(piece))
+    return "".join(kept)
 
 
 class Template:
@@ -61,19 +78,20 @@ class FormatTemplate(Template):
             raise TemplateError("a field's width is too large", "Use a width of at most five digits.")
 
     def render(self, values: Mapping[str, Any]) -> str:
-        pieces, scope = [], dict(values)
+        return joined(self._pieces(dict(values)))
+
+    def _pieces(self, values: dict[str, Any]) -> Iterator[str]:
         for literal, path, spec, conversion in self._parts:
-            pieces.append(literal)
+            yield literal
             if path is None:
                 continue
-            if (value := dig(scope, path)) is MISSING:
+            if (value := dig(values, path)) is MISSING:
                 raise missing_variable(path, values)
             try:
                 value = string.Formatter().convert_field(value, conversion)
-                pieces.append(format(value, spec) if spec else as_text(value))
-            except (ValueError, TypeError) as error:
+                yield format(value, spec) if spec else as_text(value)
+            except (ValueError, TypeError, OverflowError) as error:
                 raise TemplateError(f"`{path}` cannot be formatted: {error}", "Check its format.") from None
-        return "".join(pieces)
 
 
 class DollarTemplate(Template):
@@ -82,17 +100,23 @@ class DollarTemplate(Template):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self._template = string.Template(text)
-        self.variables = frozenset(self._template.get_identifiers())
+        self._uses = [name for use in self._template.pattern.finditer(text) if (name := use["named"] or use["braced"])]
+        self.variables = frozenset(self._uses)
 
     def render(self, values: Mapping[str, Any]) -> str:
         if absent := self.variables - values.keys():
             raise missing_variable(min(absent), values)
-        return self._template.safe_substitute({name: as_text(values[name]) for name in self.variables})
+        texts = {name: as_text(values[name]) for name in self.variables}
+        check_size(sum(len(texts[name]) for name in self._uses))
+        return self._template.safe_substitute(texts)
 
 
 @lru_cache(maxsize=4096)
 def compile_template(text: str, syntax: Syntax = "jinja") -> Template:
-    if syntax == "jinja" and any(opener in text for opener in ("{{", "{%", "{#")):
+    if (tags := sum(map(text.count, _OPENERS[syntax]))) > limits.TEMPLATE_TAGS:
+        hint = "Loop over a list, or set `syntax: none` if it is plain text."
+        raise TemplateError(f"the template has over {limits.TEMPLATE_TAGS:,} tags", hint)
+    if syntax == "jinja" and tags:
         from promptjury.templating.jinja import JinjaTemplate
 
         return JinjaTemplate(text)

@@ -42,7 +42,10 @@ def read_assertions(project: Project, findings: Findings, node: Node, *, templat
 def _as_typed(node: Node) -> dict[str, Any]:
     """In one spelling, and with a bare number where text belongs as it was typed."""
     name = type_of(node.value)
-    fields = get_metric(name).model_fields
+    try:
+        fields = get_metric(name).model_fields
+    except Problem as problem:
+        raise Problem(problem.message, problem.hint, node["type" if "type" in node.value else "kind"].source) from None
     definition = {"type": name}
     for key, value in node.value.items():
         if key not in ("type", "kind"):

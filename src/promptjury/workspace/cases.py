@@ -1,9 +1,11 @@
 """Rows to cases."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache, lru_cache, partial
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 from msgspec.structs import replace
@@ -13,9 +15,10 @@ from promptjury.common.problems import Problem, suggest
 from promptjury.common.settings import listed
 from promptjury.common.values import digest
 from promptjury.metrics.json_schema import Schema
+from promptjury.metrics.json_text import read_json
 from promptjury.metrics.registry import METRICS
 from promptjury.providers.exchange import Document, Message
-from promptjury.workspace.assertions import read_assertions, row_assertion
+from promptjury.workspace.assertions import ROW_ASSERTIONS, read_assertions, row_assertion
 from promptjury.workspace.documents import describe_document
 from promptjury.workspace.findings import Findings, Reported
 from promptjury.workspace.nodes import Node
@@ -23,6 +26,7 @@ from promptjury.workspace.project import Project
 from promptjury.workspace.suite import Case
 from promptjury.workspace.tables import fold
 
+_ROW_ASSERTIONS = set(map(fold, ROW_ASSERTIONS))
 _TURN_KEYS = {"role", "content", "tool_calls", "tool_call_id"}
 _TURN_HINT = "Write each as {role: user, content: TEXT}; the roles are system, user, assistant and tool."
 
@@ -40,9 +44,15 @@ class CaseReader:
         self, rows: Iterable[Node | Problem], schema: Schema | None = None, copied: Iterable[str] = ()
     ) -> Iterator[Case]:
         """`copied` names the fields to copy into the metadata. A bad row is reported and left out."""
+        errors = self.findings.errors
         for row in rows:
             if len(self._by_id) >= limits.CASES:
-                raise Problem(f"a suite holds at most {limits.CASES:,} cases", "Split it.")
+                self.findings.error(f"a suite holds at most {limits.CASES:,} cases", "Split it.", row.source)
+                return
+            if self.findings.errors - errors >= limits.BAD_ROWS:
+                message = f"reading stopped here, after {limits.BAD_ROWS:,} errors"
+                self.findings.error(message, "Mend the rows above.", row.source)
+                return
             if isinstance(row, Problem):
                 self.findings.add("error", row)
                 continue
@@ -79,7 +89,7 @@ class CaseReader:
         metadata = fields.pop("metadata", None) or {}
         if not isinstance(metadata, dict):
             raise Problem("`metadata` must be a mapping", 'Write it like {"priority": "high"}.', row["metadata"].source)
-        if "input" in fields and "assertion" in fields:
+        if "assertion" in fields and ("input" in fields or fold(str(fields["assertion"])) in _ROW_ASSERTIONS):
             if str(fields.pop("assertion") or "").strip():
                 assertions += (row_assertion(row),)
             if (notes := fields.pop("notes", None)) not in (None, ""):
@@ -88,9 +98,7 @@ class CaseReader:
             metadata = {name: fields[name] for name in copied if name in fields} | metadata
         messages = _messages(row["messages"]) if "messages" in fields else ()
         documents = self._documents(row["documents"]) if fields.get("documents") else ()
-        content = digest(
-            [{fold(name): value for name, value in fields.items()}, [each.digest for each in documents]], 16
-        )
+        content = digest([_however_saved(fields), [each.digest for each in documents]], 16)
         if metadata:
             fields["metadata"] = metadata
         name = "" if written_id is None else row["id"].spelling.strip()
@@ -127,6 +135,12 @@ class CaseReader:
         return tuple(documents)
 
 
+def _however_saved(fields: dict[str, Any]) -> dict[str, Any]:
+    """A header's spelling, and whether an accent is a character of its own, are no part of a case's content."""
+    folded = {fold(name): normalize("NFC", value) if type(value) is str else value for name, value in fields.items()}
+    return folded if len(folded) == len(fields) else fields
+
+
 def _messages(node: Node) -> tuple[Message, ...]:
     if not isinstance(node.value, list | None):
         raise Problem("`messages` must be a list", _TURN_HINT, node.source)
@@ -140,23 +154,31 @@ def _messages(node: Node) -> tuple[Message, ...]:
                 suggest(min(unknown), _TURN_KEYS),
                 turn[min(unknown)].source,
             )
-        content = turn["content"]
-        text = turn.value.get("tool_calls") and "" if content.value is None else content.value
+        content = turn["content"].spelling if isinstance(turn["content"].value, int | float) else turn["content"].value
+        calls = [_tool_call(call) for call in listed(turn["tool_calls"].value or [])]
+        written = turn.value | {"content": "" if calls and content is None else content, "tool_calls": calls}
         try:
-            messages.append(
-                msgspec.convert(
-                    turn.value | {"content": content.spelling if isinstance(text, int | float) else text}, Message
-                )
-            )
+            messages.append(msgspec.convert(written, Message))
         except msgspec.ValidationError as error:
             raise Problem(f"this message cannot be sent: {error}", _TURN_HINT, turn.source) from None
     return tuple(messages)
 
 
+def _tool_call(call: Any) -> Any:
+    """Conversations are pasted from OpenAI's logs, which wrap a call and hold its arguments as JSON text."""
+    if not (isinstance(call, dict) and isinstance(function := call.get("function"), dict)):
+        return call
+    arguments = function.get("arguments")
+    with suppress(ValueError):
+        arguments = read_json(arguments) if isinstance(arguments, str) else arguments
+    return {"id": call.get("id"), "name": function.get("name"), "arguments": arguments}
+
+
 def _refuse_misplaced_assertions(row: Node, fields: dict[str, Any]) -> None:
     """Any field is a variable, so a misspelt or over-indented `assertions` would silently check nothing."""
     for name, value in fields.items():
-        if _near_assertions(name) or (_looks_like_assertions(value) and name != "expected"):
+        lone = name == "assertion" and _looks_like_assertions([value])
+        if lone or _near_assertions(name) or (_looks_like_assertions(value) and name != "expected"):
             raise Problem(
                 f"unknown key `{name}`, which would only be a variable", "Did you mean `assertions`?", row[name].source
             )
@@ -176,7 +198,7 @@ def _refuse_misplaced_assertions(row: Node, fields: dict[str, Any]) -> None:
 def _near_assertions(name: str) -> bool:
     folded = name.casefold()
     return folded in ("assert", "asserts") or (
-        folded != "assertion" and SequenceMatcher(None, folded, "assertions").ratio() > 0.87
+        folded != "assertion" and 7 < len(folded) < 13 and SequenceMatcher(None, folded, "assertions").ratio() > 0.87
     )
 
 

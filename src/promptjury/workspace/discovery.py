@@ -1,6 +1,7 @@
 """From what the user names to the manifests that it means."""
 
 import glob
+import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from promptjury.common.problems import Problem, Source, suggest
 from promptjury.workspace.project import CONFIG, Project, find_root
-from promptjury.workspace.versions import EVAL, Version, check_number, is_ref, resolve, split_ref, versions
+from promptjury.workspace.versions import DRAFT, EVAL, Version, is_number, is_ref, resolve, split_ref, versions
 
 _SUFFIX = re.compile(r"(\.eval)?\.(ya?ml|json)$", re.IGNORECASE)
 
@@ -43,10 +44,14 @@ def discover(project: Project, targets: Sequence[str]) -> list[Entry]:
     found = list(entries.values()) if targets else everything(project)
     if not found:
         raise Problem(
-            f"there is no suite under {project.root / 'evals'}", "Write one, or start with `promptjury init`."
+            f"there is no suite under {project.root / 'evals'}",
+            "Write one, named *.eval.yaml, or start with `promptjury init`.",
         )
     by_name: dict[str, Entry] = {}
     for entry in found:
+        if (root := find_root(project.files.top / entry.path)) != project.root and project.root in root.parents:
+            hint = f"Run it with its own {CONFIG}: name `{os.path.relpath(root)}` by itself."
+            raise Problem("this suite belongs to another project", hint, Source(entry.path))
         if (first := by_name.setdefault(entry.name, entry)) is not entry:
             hint = "Rename one: reports, recordings and history know a suite by its file's name."
             raise Problem(f"`{first.path}` is also called `{entry.name}`", hint, Source(entry.path))
@@ -55,18 +60,24 @@ def discover(project: Project, targets: Sequence[str]) -> list[Entry]:
 
 def everything(project: Project, folder: str | None = None) -> list[Entry]:
     """Each stand-alone suite and, of each prompt that has an eval, its draft or else its newest version."""
-    folder = folder or project.path("evals")
+    folder, prompts = folder or project.path("evals"), project.path("evals", "prompts")
     entries = [Entry(path) for path in project.files.walk(folder) if is_suite(path)]
-    for name in project.files.names(project.path("evals", "prompts")):
-        entries += [
-            entry for entry in _current(project, name) if f"{entry.path}/".startswith(f"{folder}/") or folder == "."
-        ]
+    for name in project.files.names(prompts):
+        if folder == "." or f"{prompts}/{name}/".startswith(f"{folder}/"):
+            entries += _current(project, name)
     return entries
 
 
 def _current(project: Project, name: str) -> list[Entry]:
-    evaluated = [version for version in versions(project, "prompts", name) if version.has(EVAL)]
-    return [_entry(version) for version in evaluated[-1:]]
+    """An eval that is misnamed, or gone from a published version, must not quietly stop running."""
+    for path in project.files.walk(folder := project.path("evals", "prompts", name)):
+        number, _, file = posixpath.relpath(path, folder).partition("/")
+        if file == EVAL and not is_number(number):
+            raise Problem(f"`{number}` is not a version", "Call its folder `draft`, or such as 1.0.0.", Source(path))
+        if file in ("eval.yml", "eval.json") and is_number(number):
+            raise Problem("this file is not read", f"Rename it to {EVAL}.", Source(path))
+    newest_first = reversed(versions(project, "prompts", name))
+    return next(([_entry(version)] for version in newest_first if version.has(EVAL) or version.is_edited()), [])
 
 
 def _entry(version: Version) -> Entry:
@@ -75,20 +86,31 @@ def _entry(version: Version) -> Entry:
             "prompt versions need a workspace", f"Add `workspace: NAME` to {CONFIG}.", Source(version.path(EVAL))
         )
     if not version.has(EVAL):
-        raise Problem(f"{version.ref} has no eval", f"Start one with `promptjury eval get {version.ref}`.")
+        version.verify()
+        draft = version._replace(number=DRAFT).ref
+        hint = f"Write one for its draft: `promptjury eval get {draft} --file eval.yaml`, and then `eval push`."
+        raise Problem(f"{version.ref} has no eval", hint)
     return Entry(version.path(EVAL), version)
 
 
 def _named(project: Project, target: str) -> list[Entry]:
     if is_ref(target):
         name, number = split_ref(project, target)
-        return (not number and _current(project, name)) or [_entry(resolve(project, "prompts", target))]
-    paths = [target] if Path(target).exists() else sorted(glob.glob(target, recursive=True))  # noqa: PTH207 - may be absolute
+        if not number and (known := versions(project, "prompts", name)):
+            return _current(project, name) or [_entry(known[-1])]
+        return [_entry(resolve(project, "prompts", target))]
+    paths = [target] if os.path.exists(target) else _matches(target)  # noqa: PTH110 - Path raises on a long name
     entries = [entry for path in paths for entry in _at(project, Path(path).resolve())]
     if not entries:
-        known = (entry.path for entry in everything(project))
-        raise Problem(f"there is no suite at `{target}`", suggest(target, known) or "Suites are named *.eval.yaml.")
+        suites = (os.path.relpath(project.files.top / entry.path) for entry in everything(project))
+        raise Problem(f"there is no suite at `{target}`", suggest(target, suites) or "Suites are named *.eval.yaml.")
     return entries
+
+
+def _matches(pattern: str) -> list[str]:
+    """Less the datasets and prompts that lie among the suites."""
+    paths = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 - may be absolute
+    return [path for path in paths if is_suite(path) or Path(path).name == EVAL or Path(path).is_dir()]
 
 
 def _at(project: Project, place: Path) -> list[Entry]:
@@ -96,6 +118,6 @@ def _at(project: Project, place: Path) -> list[Entry]:
         return everything(project)
     path = project.files.relative(place)
     match posixpath.relpath(path, project.path("evals", "prompts")).split("/"):
-        case [name, number] | [name, number, "eval.yaml"] if name != ".." and not _SUFFIX.search(number):
-            return [_entry(Version(project, "prompts", name, check_number(number)))]
+        case [name, number] | [name, number, "eval.yaml"] if name != ".." and is_number(number):
+            return [_entry(Version(project, "prompts", name, number))]
     return everything(project, path) if place.is_dir() else [Entry(path)]

@@ -4,10 +4,10 @@ import posixpath
 from hashlib import sha256
 
 from promptjury.common import limits
-from promptjury.common.problems import Problem
+from promptjury.common.problems import Problem, Source
 from promptjury.common.text import decode
 from promptjury.providers.exchange import Document
-from promptjury.workspace.parsing import parse
+from promptjury.workspace.parsing import check_json
 from promptjury.workspace.project import Project
 
 _BINARY = {"pdf": "application/pdf", "png": "image/png", "jpg": "image/jpeg", "jpeg": "image/jpeg"}
@@ -30,15 +30,10 @@ def _media_type(data: bytes, path: str) -> str:
     if found in _BINARY.values():
         return str(found)
     if suffix in _BINARY:
-        raise Problem(
-            f"`{path}` is not a {suffix.upper()} file inside", "Export it again; with Git LFS, fetch the real file."
-        )
-    try:
-        text = decode(data)
-    except Problem:
-        text = "\0"
+        raise Problem(f"`{path}` is not a {suffix.upper()} file inside", "Export it again.")
+    text = "\0" if found and b"\0" in data[:8192] else decode(data, f"`{path}`")
     if "\0" in text:
         raise Problem(f"`{path}` is {found or 'binary'}, which cannot be attached", _HINT)
     if suffix == "json":
-        parse(text, path)
+        check_json(text, Source(path))
     return _TEXT.get(suffix, "text/plain")

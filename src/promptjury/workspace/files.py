@@ -9,6 +9,7 @@ from promptjury.common.problems import Problem, suggest
 from promptjury.common.text import decode
 
 _OUTSIDE = "Keep what a suite reads inside the repository, and out of .git."
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class Files:
@@ -36,28 +37,39 @@ class Files:
         return path
 
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path.parent.resolve() / path.name, self.top)).as_posix()
+        return Path(os.path.relpath(Path(os.path.realpath(path.parent), path.name), self.top)).as_posix()
 
     def text(self, path: str, limit: int = limits.MANIFEST_BYTES) -> str:
-        return decode(self.read(path, limit)).replace("\r\n", "\n")
+        """With every kind of line end as a newline."""
+        return decode(self.read(path, limit), f"`{path}`").replace("\r\n", "\n").replace("\r", "\n")
 
     def exists(self, path: str) -> bool:
         return os.path.isfile(self.top / path)  # noqa: PTH113 - Path.is_file raises on a name that is too long
 
     def read(self, path: str, limit: int) -> bytes:
-        real = (self.top / path).resolve()
-        if not is_inside(self.relative(real)):
-            raise Problem(f"`{path}` leads outside the repository's own files", _OUTSIDE)
+        real = self.real(path)
         try:
             check_size(path, real.stat().st_size, limit)
-            return real.read_bytes()
+            data = real.read_bytes()
         except OSError as error:
             raise Problem(f"`{path}` cannot be read: {error.strerror}", "Check that it is a readable file.") from None
+        if data.startswith(_LFS_POINTER):
+            raise Problem(f"`{path}` is a Git LFS pointer", "Run `git lfs pull`, or check out with `lfs: true`.")
+        return data
+
+    def real(self, path: str) -> Path:
+        """Where a path leads, through any links."""
+        real = Path(os.path.realpath(self.top / path))
+        if not is_inside(self.relative(real)):
+            raise Problem(f"`{path}` leads outside the repository's own files", _OUTSIDE)
+        return real
 
     def names(self, folder: str) -> list[str]:
         """What stands directly in a folder."""
-        path = self.top / folder
-        return sorted(each.name for each in path.iterdir()) if os.path.isdir(path) else []  # noqa: PTH112
+        try:
+            return sorted(each.name for each in self.real(folder).iterdir())
+        except OSError:
+            return []
 
     def walk(self, folder: str) -> list[str]:
         """Every file below a folder, but for hidden ones."""
@@ -70,7 +82,7 @@ class Files:
 
 def outside_file(path: Path) -> tuple[Files, str]:
     """For a file that the user names on the command line, which may be anywhere."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113
         raise Problem(f"there is no file `{path}`", "Check the path.")
     return Files(path.resolve().parent), path.resolve().name
 

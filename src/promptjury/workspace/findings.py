@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from promptjury.common import limits
 from promptjury.common.mistakes import Mistakes, S, read_settings
@@ -15,6 +15,7 @@ from promptjury.workspace.files import Files
 from promptjury.workspace.nodes import Node
 
 _REPEATS_SHOWN = 5
+_LONGEST_GAP = 200
 _SECRET = re.compile(r"""(?i)((?:api[-_]?key(?:_?env)?|authorization|secret|token|password)["']?\s*[:=]\s*)([^,}]+)""")
 _HARMLESS = re.compile(r"""\W*(Bearer )?(\$\{\w+\}|\{\{.*|[A-Z][A-Z0-9_]*)?\W*""")
 
@@ -26,8 +27,9 @@ class Reported(Exception):
 class Findings:
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._found: dict[Diagnostic, None] = {}
+        self._found: dict[Diagnostic, bool] = {}  # each, and whether it is shown
         self._repeats: Counter[tuple[str, str | None]] = Counter()
+        self._texts: dict[str, str] = {}
         self.errors = self.stops = 0
 
     def add(self, severity: Severity, problem: Problem, source: Source | None = None, **details: Any) -> None:
@@ -37,10 +39,8 @@ class Findings:
             self.errors += severity == "error"
             self.stops += diagnostic.stops_run
             if diagnostic not in self._found:
-                kind = _kind(diagnostic)
-                self._repeats[kind] += 1
-                if self._repeats[kind] <= _REPEATS_SHOWN:
-                    self._found[diagnostic] = None
+                self._repeats[kind := _kind(diagnostic)] += 1
+                self._found[diagnostic] = self._repeats[kind] <= _REPEATS_SHOWN
 
     def error(self, message: str, hint: str, source: Source | None) -> None:
         self.add("error", Problem(message, hint), source)
@@ -53,7 +53,7 @@ class Findings:
         except Reported:
             pass
         except Problem as problem:
-            self._record(problem, place)
+            self.record(problem, place)
 
     @contextmanager
     def needing(self, place: Node | Source | None) -> Iterator[None]:
@@ -61,14 +61,24 @@ class Findings:
         try:
             yield
         except Problem as problem:
-            self._record(problem, place)
+            self.record(problem, place)
             raise Reported from None
 
     def read(self, model: type[S], node: Node) -> S:
         with self.needing(node):
             return read_settings(model, node.value, lambda path, _: node.at(path).spelling)
 
-    def _record(self, problem: Problem, place: Node | Source | None) -> None:
+    def within(self, start: Source, text: str, offset: int) -> Source:
+        """The place of a character of a text that starts at `start`, through its file's indents, folds and escapes."""
+        content = self._text(start.file)
+        position = sum(len(line) + 1 for line in content.split("\n", start.line)[: start.line - 1]) + start.column - 2
+        for character in "".join(text[: offset + 1].split()):
+            if (position := content.find(character, position + 1, position + _LONGEST_GAP)) < 0:
+                return start
+        position += not text[offset : offset + 1].strip()
+        return Source(start.file, content.count("\n", 0, position) + 1, position - content.rfind("\n", 0, position))
+
+    def record(self, problem: Problem, place: Node | Source | None) -> None:
         if isinstance(problem, Mistakes) and isinstance(place, Node):
             for mistake in problem.mistakes:
                 self.error(mistake.message, mistake.hint, place.at(mistake.path).source)
@@ -80,9 +90,8 @@ class Findings:
         lines: dict[str, list[str]] = {}
         seen: Counter[tuple[str, str | None]] = Counter()
         result = []
-        for found in sorted(
-            self._found, key=lambda d: (d.source.file, d.source.line, d.source.column) if d.source else ()
-        ):
+        shown = [found for found, is_shown in self._found.items() if is_shown]
+        for found in sorted(shown, key=lambda each: astuple(each.source) if each.source else ()):
             seen[kind := _kind(found)] += 1
             if seen[kind] == _REPEATS_SHOWN < self._repeats[kind]:
                 found = replace(
@@ -90,7 +99,7 @@ class Findings:
                 )
             if source := found.source:
                 if source.file not in lines:
-                    lines[source.file] = self._lines(source.file)
+                    lines[source.file] = self._text(source.file).split("\n")
                 found = replace(
                     found, excerpt=_masked("".join(lines[source.file][source.line - 1 : source.line])[:2000])
                 )
@@ -101,10 +110,11 @@ class Findings:
         if self.stops:
             raise Invalid(self.diagnostics())
 
-    def _lines(self, file: str) -> list[str]:
-        with suppress(Problem):
-            return [] if file.lower().endswith(".xlsx") else self._files.text(file, limits.DATASET_BYTES).split("\n")
-        return []
+    def _text(self, file: str) -> str:
+        if file not in self._texts and not file.lower().endswith(".xlsx"):
+            with suppress(Problem):
+                self._texts[file] = self._files.text(file, limits.DATASET_BYTES)
+        return self._texts.get(file, "")
 
 
 def _kind(diagnostic: Diagnostic) -> tuple[str, str | None]:

@@ -1,5 +1,6 @@
 """The keys of a suite, of a version's eval.yaml and of promptjury.yaml: one model for each, as users write them."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -7,11 +8,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from promptjury.common.settings import JsonObject, Names, Settings
 from promptjury.metrics.metric import check_score_bound
 from promptjury.providers import ProviderConfig
-from promptjury.providers.exchange import Role
 from promptjury.templating import Syntax
 from promptjury.workspace.suite import Reducer, RegressionMode, RuleType
 
 MAX_SAMPLES = 20
+TEXT_KEYS = ("template", "file", "messages", "ref", "input_mapping")
 
 
 def _check_rate(rate: float) -> float:
@@ -20,11 +21,25 @@ def _check_rate(rate: float) -> float:
     return rate
 
 
-def _short_for(key: str, model: type[Settings]) -> BeforeValidator:
-    """Let a string stand for a mapping with that one key."""
-    return BeforeValidator(
-        lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=str | model | None
-    )
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("this takes a number, not true or false. Write one, or remove the key.")
+    return value
+
+
+def _short_form(model: type[Settings], file_key: str | None) -> BeforeValidator:
+    """Let a ref, or a path where there is a key for one, stand for a mapping with that one key."""
+
+    def expand(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value.startswith("@") and "ref" in model.model_fields:
+            return {"ref": value}
+        if not file_key:
+            raise ValueError("a bare `prompt` is a version's ref. Put text under `template`, or a path under `file`.")
+        return {file_key: value}
+
+    return BeforeValidator(expand, json_schema_input_type=str | model | None)
 
 
 def _exactly(settings: Settings, counts: tuple[int, ...], *keys: str) -> None:
@@ -36,7 +51,9 @@ def _exactly(settings: Settings, counts: tuple[int, ...], *keys: str) -> None:
         )
 
 
-Rate = Annotated[float, AfterValidator(_check_rate)]
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+Rate = Annotated[Number, AfterValidator(_check_rate), Field(json_schema_extra={"minimum": 0, "maximum": 1})]
+SchemaVersion = Annotated[Literal[1], Field(description="The version of this format.")]
 SchemaOrPath = Annotated[Any, Field(description="A JSON Schema, or the path of one.")]
 
 
@@ -50,8 +67,8 @@ class TextSpec(Settings):
 
 
 class MessageSpec(TextSpec):
-    role: Role | None = None
-    content: str | None = None
+    role: Literal["system", "user", "assistant"] | None = Field(None, description="Who says it.")
+    content: str | None = Field(None, description="The message's text.")
 
     @model_validator(mode="after")
     def _one_text(self) -> Self:
@@ -62,13 +79,13 @@ class MessageSpec(TextSpec):
 
 
 class InputMapping(Settings):
-    files: list[MessageSpec] = Field(min_length=1)
+    files: list[MessageSpec] = Field(min_length=1, description="The files to send, in order.")
 
 
 class ToolSpec(Settings):
-    name: str
-    description: str | None = None
-    parameters: JsonObject | None = None
+    name: str = Field(description="What the model calls it.")
+    description: str | None = Field(None, description="What it does, for the model.")
+    parameters: JsonObject | None = Field(None, description="The JSON Schema of its arguments.")
 
     @model_validator(mode="before")
     @classmethod
@@ -86,14 +103,14 @@ class ToolSpec(Settings):
 
 class PromptSpec(TextSpec):
     template: str | None = Field(None, description="The prompt's text.")
-    messages: list[MessageSpec] | None = None
+    messages: list[MessageSpec] | None = Field(None, description="A prompt of several turns.")
     ref: str | None = Field(None, description="A prompt version, as @workspace/name@version.")
-    input_mapping: InputMapping | None = None
+    input_mapping: InputMapping | None = Field(None, description="Which of a version's files to send, and with what.")
     model: Names | None = Field(None, description="PROVIDER/MODEL; a list makes one run a model.")
     parameters: JsonObject = Field({}, description="Sent to the model; nothing else is.")
     output_schema: SchemaOrPath = None
     structured_output: bool = Field(True, description="False checks the output schema without sending it.")
-    tools: list[ToolSpec] = []
+    tools: list[ToolSpec] = Field([], description="Tools that the model may call.")
     vars: JsonObject = Field({}, description="Values for every case; {file: PATH} reads one from a file.")
 
     @model_validator(mode="after")
@@ -109,8 +126,22 @@ class PromptSpec(TextSpec):
 
 class JudgeSpec(Settings):
     alias: str = Field(description="Assertions read its result as judge.ALIAS.")
-    prompt: Annotated[PromptSpec, _short_for("ref", PromptSpec)]
-    input_mapping: InputMapping | None = None
+    prompt: Annotated[PromptSpec, _short_form(PromptSpec, None)] = Field(description="A version's ref, or a prompt.")
+    input_mapping: InputMapping | None = Field(None, description="Which of its version's files to send, and with what.")
+
+    @model_validator(mode="after")
+    def _one_text(self) -> Self:
+        texts = [key for key in TEXT_KEYS if getattr(self.prompt, key) is not None]
+        if self.input_mapping and texts not in ([], ["ref"]):
+            raise ValueError(
+                "`inputMapping` maps a version's files, and this judge has its own text. "
+                "Write `inputs` beside that text instead."
+            )
+        if not (texts or self.input_mapping):
+            raise ValueError("this judge has no text. Give its prompt a `template`, `file`, `messages` or `ref`.")
+        if len(self.prompt.model or ()) > 1:
+            raise ValueError("a judge has one model. Keep one, or declare a judge for each.")
+        return self
 
     @field_validator("alias")
     @classmethod
@@ -124,8 +155,8 @@ class JudgeSpec(Settings):
 
 class SampleSpec(Settings):
     n: int = Field(ge=1, description="How many rows to keep, in all or for each value of `per`.")
-    per: str | None = None
-    seed: int = 0
+    per: str | None = Field(None, description="A field whose values each get `n` rows.")
+    seed: int = Field(0, description="Another seed picks other rows.")
 
 
 class DatasetSpec(Settings):
@@ -135,7 +166,7 @@ class DatasetSpec(Settings):
     sheet: str | None = Field(None, description="Which sheet of a workbook.")
     where: str | None = Field(None, description="CEL that keeps a row.")
     metadata: Names = Field([], description="Columns to copy into each case's metadata.")
-    sample: SampleSpec | None = None
+    sample: SampleSpec | None = Field(None, description="Keeps a fixed random part of the rows.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -144,9 +175,9 @@ class DatasetSpec(Settings):
 
 
 class SamplingSpec(Settings):
-    samples: int = Field(1, ge=1, le=MAX_SAMPLES)
-    reducer: Reducer = "all"
-    minimum_pass_rate: Rate | None = None
+    samples: int = Field(1, ge=1, le=MAX_SAMPLES, description="Attempts at each case.")
+    reducer: Reducer = Field("all", description="How many attempts must pass for the case to.")
+    minimum_pass_rate: Rate | None = Field(None, description="For the reducer of that name.")
 
     @model_validator(mode="after")
     def _rate_with_its_reducer(self) -> Self:
@@ -163,13 +194,13 @@ class VerdictSpec(Settings):
 
 
 class RuleSpec(Settings):
-    id: str | None = None
-    type: RuleType
-    minimum: float | None = None
-    maximum: float | None = Field(None, ge=0)
+    id: str | None = Field(None, description="Names the rule in reports; by default, its type.")
+    type: RuleType = Field(description="What it measures.")
+    minimum: Number | None = Field(None, description="A rate from 0 to 1, or a score from 0 to 100.")
+    maximum: Number | None = Field(None, ge=0, description="US dollars, or milliseconds.")
     metric: str | None = Field(None, description="An assertion's type or label.")
-    metadata: JsonObject | None = Field(None, min_length=1)
-    group_by: str | None = None
+    metadata: JsonObject | None = Field(None, min_length=1, description="Picks the cases that have these values.")
+    group_by: str | None = Field(None, description="A metadata key; each of its values must meet the minimum.")
 
     @model_validator(mode="after")
     def _keys_of_its_type(self) -> Self:
@@ -190,10 +221,10 @@ class RuleSpec(Settings):
 
 
 class PolicySpec(Settings):
-    schema_version: Literal[1] = 1
+    schema_version: SchemaVersion = 1
     file: str | None = Field(None, description="A file that holds the policy.")
-    version: str | None = None
-    rules: list[RuleSpec] | None = Field(None, min_length=1)
+    version: str | None = Field(None, description="Your own name for this edition of the policy.")
+    rules: list[RuleSpec] | None = Field(None, min_length=1, description="Each must hold.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -209,19 +240,24 @@ class ClassificationSpec(Settings):
 class Manifest(Settings):
     """A suite."""
 
-    schema_version: Literal[1] = 1
-    description: str | None = None
+    schema_version: SchemaVersion = 1
+    editor_schema: str | None = Field(None, validation_alias="$schema", description="For editors; not read.")
+    description: str | None = Field(None, description="Shown in reports.")
     project: str | None = Field(None, description="Groups suites in reports.")
-    prompt: Annotated[PromptSpec | None, _short_for("ref", PromptSpec)] = None
+    prompt: Annotated[PromptSpec | None, _short_form(PromptSpec, None)] = Field(None, description="What is tested.")
     target: str | None = Field(None, description="An application among the providers, to test in place of a model.")
-    dataset: Annotated[DatasetSpec | None, _short_for("file", DatasetSpec)] = None
-    cases: list[Any] | None = None
-    judges: list[JudgeSpec] | None = None
+    dataset: Annotated[DatasetSpec | None, _short_form(DatasetSpec, "file")] = Field(
+        None, description="Cases from a file or a dataset version."
+    )
+    cases: list[Any] | None = Field(None, description="Cases written in place; they follow the dataset's.")
+    judges: list[JudgeSpec] | None = Field(None, description="Prompts that expressions read as judge.ALIAS.")
     assertions: list[Any] | None = Field(None, description="For every case.")
-    sampling: SamplingSpec | None = None
-    verdict: VerdictSpec | None = None
-    policy: Annotated[PolicySpec | None, _short_for("file", PolicySpec)] = None
-    classification: ClassificationSpec | None = None
+    sampling: SamplingSpec | None = Field(None, description="Several attempts at each case.")
+    verdict: VerdictSpec | None = Field(None, description="What the run must reach to pass.")
+    policy: Annotated[PolicySpec | None, _short_form(PolicySpec, "file")] = Field(
+        None, description="Further rules of the gate, or the path of a file of them."
+    )
+    classification: ClassificationSpec | None = Field(None, description="Adds a confusion matrix and F1.")
 
 
 class ModelConfig(Settings):
@@ -240,9 +276,18 @@ class Defaults(Settings):
 class ProjectConfig(Settings):
     """promptjury.yaml."""
 
-    schema_version: Literal[1] = 1
+    schema_version: SchemaVersion = 1
     workspace: str | None = Field(None, description="The first part of every ref.")
-    defaults: Defaults = Field(default_factory=lambda: Defaults.model_construct())
-    providers: dict[str, ProviderConfig] = {}
+    defaults: Defaults = Field(
+        default_factory=lambda: Defaults.model_construct(), description="Models to fall back on."
+    )
+    providers: dict[str, ProviderConfig] = Field({}, description="Services and applications, by name.")
     replay: str | None = Field(None, description="A recording that answers every call.")
     plugins: Names = Field([], description="Modules or .py files that register metrics and reporters.")
+
+    @field_validator("workspace")
+    @classmethod
+    def _fits_a_ref(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[^/@\s]+", name):
+            raise ValueError("a workspace's name has no @, slash or space. Write it like `workspace: acme`.")
+        return name

@@ -1,8 +1,9 @@
 """Values that remember where they were written."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from pydantic.alias_generators import to_camel
 
 from promptjury.common.mistakes import KeyPath
@@ -10,25 +11,24 @@ from promptjury.common.problems import Source
 from promptjury.common.values import as_text
 
 
-class Mark(NamedTuple):
-    """Where an entry starts, where its value's text starts, and how a number or boolean was typed."""
+class Mark(Struct, gc=False):
+    """Where an entry starts and where its value's text starts. The values themselves stay plain JSON."""
 
     line: int
     column: int
     text_line: int
     text_column: int
-    spelling: str | None
-
-
-Marks = dict[int, dict[Any, Mark]]
-"""For each list or mapping, by its id, the mark of each entry. The values themselves stay plain JSON."""
+    spelling: str | None = None
+    """How a number, boolean or null was typed."""
+    entries: "dict[Any, Mark] | None" = None
+    """Of a list or mapping, the mark of each entry."""
 
 
 class Node:
-    __slots__ = ("_mark", "_marks", "source", "value")
+    __slots__ = ("_mark", "source", "value")
 
-    def __init__(self, value: Any, source: Source, marks: Marks | None = None, mark: Mark | None = None) -> None:
-        self.value, self.source, self._marks, self._mark = value, source, marks, mark
+    def __init__(self, value: Any, source: Source, mark: Mark | None = None) -> None:
+        self.value, self.source, self._mark = value, source, mark
 
     def __getitem__(self, key: str | int) -> "Node":
         """An entry, under either spelling of its key. One that is absent stands at its parent's place."""
@@ -39,9 +39,9 @@ class Node:
                 return Node(None, self.source)
         elif not (isinstance(value, list) and isinstance(key, int) and key < len(value)):
             return self if key == 0 else Node(None, self.source)  # a lone value may stand for a list of one
-        mark = self._marks.get(id(value), {}).get(key) if self._marks else None
+        mark = self._mark.entries.get(key) if self._mark and self._mark.entries else None
         source = Source(self.source.file, mark.line, mark.column) if mark else self.source
-        return Node(value[key], source, self._marks, mark)
+        return Node(value[key], source, mark)
 
     def __iter__(self) -> Iterator["Node"]:
         return (self[index] for index in range(len(self.value) if isinstance(self.value, list) else 0))
@@ -51,7 +51,7 @@ class Node:
 
     @property
     def text_source(self) -> Source:
-        """Where a string's own characters start."""
+        """Where the value's own characters start."""
         return Source(self.source.file, self._mark.text_line, self._mark.text_column) if self._mark else self.source
 
     @property

@@ -39,6 +39,8 @@ def _load(name: str, load: Callable[[], object], source: Source | None) -> None:
     try:
         with redirect_stdout(sys.stderr):  # standard output may be JSON
             load()
+    except Problem as problem:
+        raise Problem(problem.message, problem.hint, source) from None
     except (Exception, SystemExit) as error:
         message = f"the plugin `{name}` cannot be loaded: {type(error).__name__}: {error}"
         raise Problem(message, "Mend it, or install what it imports.", source) from None

@@ -56,6 +56,16 @@ class Project:
     def parse(self, path: str) -> Node:
         return parse(self.files.text(path), path)
 
+    def recording(self) -> Path | None:
+        """The file that `replay:` names."""
+        if not self.config.replay:
+            return None
+        try:
+            return self.files.top / self.files.find(self.config.replay, self.path(CONFIG))
+        except Problem as problem:
+            hint = f"{problem.hint} `promptjury run --record FILE` makes one."
+            raise Problem(problem.message, hint, self.node["replay"].source) from None
+
     def provider(self, model: str) -> Provider:
         """The provider of PROVIDER or PROVIDER/MODEL."""
         name = model.partition("/")[0]

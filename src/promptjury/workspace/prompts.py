@@ -2,14 +2,15 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, get_args
 
 from promptjury.common.problems import Problem, Source, suggest
 from promptjury.metrics.json_schema import Schema
 from promptjury.providers.exchange import Role, Tool
-from promptjury.templating import Syntax, TemplateError, TreeTemplate, compile_template
+from promptjury.templating import TemplateError, TreeTemplate, compile_template
 from promptjury.workspace.findings import Findings
-from promptjury.workspace.manifest import InputMapping, Manifest, MessageSpec, ModelConfig, PromptSpec, TextSpec
+from promptjury.workspace.manifest import InputMapping, MessageSpec, ModelConfig, PromptSpec, TextSpec
 from promptjury.workspace.nodes import Node
 from promptjury.workspace.project import Project
 from promptjury.workspace.suite import Formula, Part, Prompt
@@ -23,8 +24,14 @@ def stem(path: str) -> str:
 
 def version_files(version: Version) -> dict[str, str]:
     """By name, with system prompts first."""
-    paths = version.project.files.walk(version.path("files"))
-    return {stem(path): path for path in sorted(paths, key=lambda path: role_by_name(stem(path)) != "system")}
+    found: dict[str, str] = {}
+    for path in version.project.files.walk(version.path("files")):
+        if (first := found.setdefault(stem(path), path)) != path:
+            hint = "Rename one: a version knows a file by its name up to the first dot."
+            raise Problem(f"`{first}` is also called `{stem(path)}`", hint, Source(path))
+    if not found:
+        raise Problem(f"{version.ref} has no prompt", f"Put its text in {version.path('files')}/.")
+    return dict(sorted(found.items(), key=lambda entry: role_by_name(entry[0]) != "system"))
 
 
 def role_by_name(name: str) -> Role:
@@ -46,38 +53,47 @@ def read_schema(project: Project, node: Node, shared: dict[str, Any] | None = No
 
 
 class PromptReader:
-    """Reads one prompt, a candidate's or a judge's. `own` is the version whose eval.yaml it is the candidate of."""
+    """Reads one prompt, a candidate's or a judge's. `own` is the version whose eval.yaml it is the candidate of.
 
-    def __init__(self, project: Project, findings: Findings, spec: PromptSpec, node: Node, own: Version | None = None):
-        self.project, self.findings, self.spec, self.node, self.version = project, findings, spec, node, own
+    `unread` holds which of its text, model, vars and output_schema a mistake hides; reading adds to it.
+    """
+
+    def __init__(
+        self, project: Project, findings: Findings, spec: PromptSpec, node: Node, unread: set[str], own: Version | None
+    ) -> None:
+        self.project, self.findings, self.spec, self.node = project, findings, spec, node
+        self.unread, self.version = unread, own
         if own:
             self._refuse_own_keys()
         elif spec.ref:
-            with findings.needing(node["ref"]):
+            with self._reading(node["ref"], "text", "model", "output_schema"):
                 self.version = resolve(project, "prompts", spec.ref)
-            with findings.at(node["ref"]):
-                self.version.verify()
+            if self.version:
+                with findings.at(node["ref"]):
+                    self.version.verify()
 
-    def read(self, models: tuple[list[str], Node], mapping: tuple[InputMapping, Node] | None = None) -> Prompt:
-        """`models` is the default for a prompt that names none; `mapping` is a judge's, which stands beside it."""
-        spec, node, version = self.spec, self.node, self.version
-        names, named_at, parameters = *models, spec.parameters
-        if version:
-            names, named_at, parameters = self._model_config(version)
+    def read(self, default_models: tuple[list[str], Node], mapping: tuple[InputMapping, Node] | None = None) -> Prompt:
+        """`mapping` is a judge's, which stands beside its prompt."""
+        spec, node = self.spec, self.node
+        (names, named_at), parameters = default_models, spec.parameters
+        if self.version or "model" in self.unread:
+            names, named_at = [], node
+        if self.version and self.version.has(MODEL_CONFIG):
+            with self._reading(Source(path := self.version.path(MODEL_CONFIG)), "model"):
+                config = self.findings.read(ModelConfig, written := self.project.parse(path))
+                names = [f"{config.provider}/{config.model}" if config.model else config.provider]
+                named_at, parameters = written["provider"], config.parameters | parameters
         if spec.model:
             names, named_at = spec.model, node["model"]
-        shared = self._vars()
-        schema = node["output_schema"]
-        if schema.value is None and version and version.has(OUTPUT_SCHEMA):
-            schema = Node(OUTPUT_SCHEMA, Source(version.path(OUTPUT_SCHEMA)))
-        output_schema: dict[str, Any] | None = {"title": "unread"}  # so that one mistake is not also reported as a lack
-        with self.findings.at(schema):
-            output_schema = read_schema(self.project, schema, shared)
+        shared, parts = self._vars(), list[Part]()
+        if "text" not in self.unread:
+            with self._reading(node, "text"):
+                parts += self._parts((spec.input_mapping, node["input_mapping"]) if spec.input_mapping else mapping)
         return Prompt(
-            parts=tuple(self._parts(mapping)),
+            parts=tuple(parts),
             models=tuple(names),
             parameters=parameters,
-            output_schema=output_schema,
+            output_schema=self._output_schema(shared),
             structured_output=spec.structured_output,
             tools=tuple(Tool(tool.name, tool.description, tool.parameters) for tool in spec.tools),
             vars=shared,
@@ -85,94 +101,103 @@ class PromptReader:
             model_source=named_at.source,
         )
 
+    @contextmanager
+    def _reading(self, place: Node | Source, *aspects: str) -> Iterator[None]:
+        errors = self.findings.errors
+        with self.findings.at(place):
+            yield
+        if self.findings.errors > errors:
+            self.unread.update(aspects)
+
     def _refuse_own_keys(self) -> None:
         homes = {"model": MODEL_CONFIG, "parameters": MODEL_CONFIG, "output_schema": OUTPUT_SCHEMA}
-        for key in ("model", "parameters", "output_schema", "template", "ref"):
+        for key in (*homes, "template", "ref"):
             if getattr(self.spec, key):
                 hint = f"It belongs in the version's {homes.get(key, 'files/')}."
                 self.findings.error(f"a version's eval sets no `{key}`", hint, self.node[key].source)
-
-    def _model_config(self, version: Version) -> tuple[list[str], Node, dict[str, Any]]:
-        if not version.has(MODEL_CONFIG):
-            return [], self.node, self.spec.parameters
-        with self.findings.needing(self.node):
-            node = self.project.parse(version.path(MODEL_CONFIG))
-        config = self.findings.read(ModelConfig, node)
-        name = f"{config.provider}/{config.model}" if config.model else config.provider
-        return [name], node["provider"], config.parameters | self.spec.parameters
 
     def _vars(self) -> dict[str, Any]:
         shared = dict(self.spec.vars)
         for name, value in self.spec.vars.items():
             if isinstance(value, dict) and "file" in value and value.keys() <= {"file", "select"}:
-                with self.findings.at(self.node["vars"][name]):
-                    path = self.project.files.find(str(value["file"]), self.node.source.file)
-                    whole = "select" not in value and path.lower().endswith(STRUCTURED)
-                    select = value.get("select") and str(value["select"])
+                with self._reading(node := self.node["vars"][name], "vars"):
+                    path = self.project.files.find(node["file"].spelling, node.source.file)
+                    select = node["select"].spelling if "select" in value else None
+                    whole = select is None and path.lower().endswith(STRUCTURED)
                     shared[name] = (self.project.parse(path) if whole else read_text(self.project, path, select)).value
         return shared
 
+    def _output_schema(self, shared: dict[str, Any]) -> dict[str, Any] | None:
+        node = self.node["output_schema"]
+        if node.value is None and self.version and self.version.has(OUTPUT_SCHEMA):
+            node = Node(OUTPUT_SCHEMA, Source(self.version.path(OUTPUT_SCHEMA)))
+        if "output_schema" not in self.unread and ("vars" not in self.unread or node.value is None):
+            with self.findings.at(node):
+                return read_schema(self.project, node, shared)
+        return {"title": "unread"}  # allows anything, so that one mistake is not also reported as a lack
+
     def _parts(self, mapping: tuple[InputMapping, Node] | None) -> Iterator[Part]:
         spec, node = self.spec, self.node
-        if spec.input_mapping:
-            mapping = spec.input_mapping, node["input_mapping"]
-        if spec.template is not None or spec.file:
-            if mapping:
-                hint = "Write `inputs` beside the prompt's text instead."
-                self.findings.error(
-                    "`inputMapping` maps files, and this prompt has its own text", hint, mapping[1].source
-                )
-            yield from self._text(spec, None, node, "template", "prompt")
-        elif spec.messages or mapping:
-            messages, listed = (
-                (mapping[0].files, mapping[1]["files"]) if mapping else (spec.messages or [], node["messages"])
-            )
-            for message, place in zip(messages, listed, strict=True):
-                yield from self._text(message, message.role, place, "content", message.role or "prompt")
+        if spec.template is not None or spec.file is not None:
+            yield from self._text(spec, None, node, "template")
+        elif mapping:
+            yield from self._messages(mapping[0].files, mapping[1]["files"])
+        elif spec.messages:
+            yield from self._messages(spec.messages, node["messages"])
         elif self.version:
             yield from self._unmapped(self.version)
 
+    def _messages(self, messages: list[MessageSpec], node: Node) -> Iterator[Part]:
+        for message, place in zip(messages, node, strict=True):
+            yield from self._text(message, message.role, place, "content")
+
     def _unmapped(self, version: Version) -> Iterator[Part]:
         """With no mapping, a version sends each of its files, in the role that its eval or else its name gives it."""
-        if not (files := version_files(version)):
-            self.findings.error(
-                f"{version.ref} has no prompt", f"Put its text in {version.path('files')}/.", self.node.source
-            )
-        entries = [
-            MessageSpec.model_construct(file=name, role=role_by_name(name) if len(files) > 1 else None)
-            for name in files
-        ]
         if self.spec.ref and version.has(EVAL):
-            with self.findings.at(self.node):
-                own = self.findings.read(Manifest, self.project.parse(version.path(EVAL))).prompt
-                if own and own.input_mapping:
-                    update = {"inputs": None}
-                    entries = [
-                        each.model_copy(update=update | {"syntax": each.syntax or own.syntax})
-                        for each in own.input_mapping.files
-                    ]
-        for entry in entries:
-            yield from self._text(entry, entry.role, self.node, "content", "prompt")
+            node = self.project.parse(version.path(EVAL))["prompt"]
+            if node.value and (own := self.findings.read(PromptSpec, node)).input_mapping:
+                files = own.input_mapping.files
+                bare = [each.model_copy(update={"inputs": None, "syntax": each.syntax or own.syntax}) for each in files]
+                yield from self._messages(bare, node["input_mapping"]["files"])
+                return
+        for name in (names := version_files(version)):
+            yield from self._text(
+                TextSpec.model_construct(file=name), role_by_name(name) if len(names) > 1 else None, self.node, ""
+            )
 
-    def _text(self, spec: TextSpec, role: Role | None, node: Node, inline_key: str, name: str) -> list[Part]:
+    def _text(self, spec: TextSpec, role: Role | None, node: Node, inline_key: str) -> list[Part]:
         with self.findings.at(node["file"]):
-            if spec.file:
+            text, name = node[inline_key], str(role or "prompt")
+            if spec.file is not None:
                 text, name = read_text(self.project, self._find(spec.file, node), spec.select), stem(spec.file)
-            else:
-                text = node[inline_key]
-            inputs = {key: Formula(cel, node["inputs"][key].text_source) for key, cel in (spec.inputs or {}).items()}
+            inputs = None
+            if spec.inputs is not None:
+                inputs = {key: Formula(cel, node["inputs"][key].text_source) for key, cel in spec.inputs.items()}
             syntax = spec.syntax or self.spec.syntax or "jinja"
             turns = _turns(text) if isinstance(text.value, list | dict | None) else [(role, text)]
-            return [_part(name, each_role, each, syntax, inputs or None) for each_role, each in turns]
+            parts = [Part(name, who, each.spelling, syntax, each.text_source, inputs) for who, each in turns]
+            return list(map(self._checked, parts))
         return []
+
+    def _checked(self, part: Part) -> Part:
+        if not part.text.strip():
+            raise Problem("the prompt's text is empty", "Write it, or remove this message.", part.source)
+        try:
+            compile_template(part.text, part.syntax)
+        except TemplateError as error:
+            rest = part.text.split("\n", error.line - 1)[-1].lstrip()
+            source = self.findings.within(part.source, part.text, len(part.text) - len(rest))
+            raise Problem(error.message, error.hint, source) from None
+        return part
 
     def _find(self, file: str, node: Node) -> str:
         if self.version is None:
             return self.project.files.find(file, node.source.file)
-        files = version_files(self.version)
-        if self.version.has(f"files/{file}") or "/" in file:
-            return self.project.files.find(file, self.version.path(EVAL if "/" in file else f"files/{file}"))
-        if file not in files:
+        if self.version.has(f"files/{file}"):
+            return self.project.files.find(f"files/{file}", self.version.path(EVAL))
+        if "/" in file:
+            return self.project.files.find(file, self.version.path(EVAL))
+        if file not in (files := version_files(self.version)):
             raise Problem(f"{self.version.ref} has no file `{file}`", suggest(file, files))
         return files[file]
 
@@ -184,16 +209,3 @@ def _turns(node: Node) -> list[tuple[Any, Node]]:
             "this is neither text nor a list of messages", "Select a string, or a list of {role, content}.", node.source
         )
     return turns
-
-
-def _part(name: str, role: Role | None, text: Node, syntax: Syntax, inputs: dict[str, Formula] | None) -> Part:
-    part = Part(name, role, text.spelling, syntax, text.text_source, inputs)
-    try:
-        compile_template(part.text, syntax)
-    except TemplateError as error:
-        raise Problem(
-            error.message, error.hint, Source(part.source.file, part.source.line + error.line - 1, part.source.column)
-        ) from None
-    if not part.text.strip():
-        raise Problem("the prompt's text is empty", "Write it, or remove this message.", part.source)
-    return part

@@ -1,23 +1,24 @@
 """A dataset file of any format to rows."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptjury.common import limits
 from promptjury.common.problems import Problem, Source
-from promptjury.common.values import quote
+from promptjury.common.values import dig, quote
+from promptjury.workspace.delimited import csv_rows
 from promptjury.workspace.files import Files
 from promptjury.workspace.nodes import Node
-from promptjury.workspace.parsing import parse, parse_json_line
+from promptjury.workspace.parsing import parse_cases, parse_json_line
 from promptjury.workspace.suite import RESERVED_FIELDS
-from promptjury.workspace.tables import Columns, csv_rows, xlsx_rows
+from promptjury.workspace.tables import Columns
 
 FORMATS = ("jsonl", "ndjson", "json", "yaml", "yml", "csv", "tsv", "xlsx")
-ROW_FIELDS = ("input", "expected", "assertion", "notes")
-"""The columns of a row that brings its own assertion."""
 
-_TYPES: dict[str, Any] = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
+_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object", type(None): "null"}
+_POINT_MAY_GROUP = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def read_rows(
@@ -27,76 +28,77 @@ def read_rows(
     suffix = path.rpartition(".")[2].lower()
     if suffix not in FORMATS:
         raise Problem(f"`{path}` is in no dataset format", f"Save it as one of {', '.join(FORMATS)}.")
+    if sheet and suffix != "xlsx":
+        raise Problem(f"`{path}` is not a workbook, so it has no sheets", "Remove `sheet`.")
     if suffix in ("jsonl", "ndjson"):
-        return _json_lines(files.text(path, limits.DATASET_BYTES), path)
+        return _json_lines(files.text(path, limits.DATASET_BYTES).encode(), path)
     if suffix in ("json", "yaml", "yml"):
-        return _listed(parse(files.text(path), path))
+        return parse_cases(files.text(path, limits.DATASET_BYTES), path)
     properties = (schema or {}).get("properties", {})
-    columns = Columns({*RESERVED_FIELDS, *ROW_FIELDS, *wanted, *properties})
+    columns = Columns({*wanted, *properties})
     if suffix == "xlsx":
+        from promptjury.workspace.workbooks import xlsx_rows
+
         rows = xlsx_rows(files.read(path, limits.DATASET_BYTES), path, columns, sheet)
     else:
         rows = csv_rows(files.text(path, limits.DATASET_BYTES), path, columns)
-    types = {
-        name: kinds for name, spec in properties.items() if (kinds := _declared_types(spec)) and "string" not in kinds
-    }
-    return (_typed(row, types) if isinstance(row, Node) else row for row in rows)
+    declared = {name: _declared_types(spec, schema) for name, spec in properties.items()}
+    types = {name: kinds for name, kinds in declared.items() if kinds and "string" not in kinds}
+    return (_typed(row, types, columns.separator) if isinstance(row, Node) else row for row in rows)
 
 
-def _json_lines(text: str, path: str) -> Iterator[Node | Problem]:
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        if line.strip():
+def _json_lines(data: bytes, path: str) -> Iterator[Node | Problem]:
+    for number, raw in enumerate(io.BytesIO(data), start=1):
+        if line := raw.decode().lstrip("\ufeff").rstrip():  # files joined end to end keep their byte-order marks
+            if line == "[":
+                raise Problem("this is one JSON list, not a case a line", "Rename it to .json.", Source(path, number))
             try:
-                yield Node(parse_json_line(line.rstrip(), source := Source(path, number)), source)
+                yield Node(parse_json_line(line, source := Source(path, number)), source)
             except Problem as problem:
                 yield problem
 
 
-def _listed(node: Node) -> Iterator[Node]:
-    if isinstance(node.value, dict) and list(node.value) == ["cases"]:
-        node = node["cases"]
-    if node.value is not None and not isinstance(node.value, list):
-        raise Problem("a dataset is a list of cases", "Put the cases in a list.", node.source)
-    return iter(node)
-
-
-def _declared_types(spec: Any) -> set[str]:
-    if not isinstance(spec, dict):
+def _declared_types(spec: Any, schema: Any, depth: int = 0) -> set[str]:
+    if not isinstance(spec, dict) or depth > 3:
         return set()
-    named = spec.get("type", [])
-    options = (_declared_types(option) for option in (*spec.get("anyOf", ()), *spec.get("oneOf", ())))
-    return {named} if isinstance(named, str) else set(named).union(*options)
+    if named := spec.get("type"):
+        return {named} if isinstance(named, str) else set(named)
+    values = [spec["const"]] if "const" in spec else spec.get("enum", ())
+    target = dig(schema, spec.get("$ref", "").removeprefix("#/").replace("/", "."))
+    options = (target, *spec.get("anyOf", ()), *spec.get("oneOf", ()), *spec.get("allOf", ()))
+    nested = (_declared_types(option, schema, depth + 1) for option in options)
+    return {_TYPES.get(type(value), "string") for value in values}.union(*nested)
 
 
-def _typed(row: Node, types: dict[str, set[str]]) -> Node | Problem:
+def _typed(row: Node, types: dict[str, set[str]], separator: str) -> Node | Problem:
     """Cells are strings, unless the dataset's schema types them or they fill a field that has a meaning."""
     cells = row.value
     try:
-        for name in cells.keys() & types.keys():
-            if text := cells[name].strip():
-                cells[name] = _cell_value(name, text, types[name], row.source)
-            elif "null" in types[name]:
-                cells[name] = None
-            else:
+        for name in [name for name in cells if name in types or name in RESERVED_FIELDS]:
+            text, kinds = cells[name].strip(), types.get(name, set())
+            if not text and "null" not in kinds:
                 del cells[name]
-        for name in (cells.keys() & RESERVED_FIELDS) - types.keys():
-            if not (text := cells[name].strip()):
-                del cells[name]
+            elif kinds:
+                cells[name] = _cell_value(name, text or "null", kinds, separator, row.source)
             else:
                 cells[name] = parse_json_line(text, row.source) if name != "id" and text[0] in "[{" else text
     except Problem as problem:
-        return problem
+        return Problem(problem.message, problem.hint, row.source)
     return row
 
 
-def _cell_value(name: str, text: str, types: set[str], source: Source) -> Any:
+def _cell_value(name: str, text: str, kinds: set[str], separator: str, source: Source) -> Any:
+    # Semicolons come from places where 1.500 is fifteen hundred.
+    if separator == ";" and _POINT_MAY_GROUP.fullmatch(text):
+        hint = f"Write {text.replace('.', '')}, or {text}0 for the fraction."
+        raise Problem(f"the point in `{name}`, {text}, may mark thousands or a fraction", hint)
     try:
-        value = parse_json_line(text.lower() if "boolean" in types else text, source)
+        value = parse_json_line(text.lower() if len(text) <= len("false") and text.isalpha() else text, source)
     except Problem:
         value = text
-    if "integer" in types and isinstance(value, float) and value.is_integer():
+    if "integer" in kinds and isinstance(value, float) and value.is_integer():
         value = int(value)
-    if any(isinstance(value, _TYPES[kind]) for kind in types & _TYPES.keys()):
+    if _TYPES.get(type(value)) in kinds or (type(value) is int and "number" in kinds):
         return value
     hint = "Write it as JSON does: true or false, and numbers like 1234.5, with no thousands separator or unit."
-    raise Problem(f"`{name}` must be {' or '.join(sorted(types))}, but is {quote(text, 40)}", hint, source)
+    raise Problem(f"`{name}` must be {' or '.join(sorted(kinds))}, but is {quote(text, 40)}", hint)

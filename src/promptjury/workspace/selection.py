@@ -32,7 +32,6 @@ def load_suites(project: Project, entries: Sequence[Entry], findings: Findings, 
     suites, groups, ids = [], set(), set[str]()
     for entry in entries:
         with suppress(Reported):
-            errors = findings.errors
             reader = SuiteReader(project, findings, entry)
             groups.add(reader.manifest.project or "")
             if selection.project not in (None, reader.manifest.project):
@@ -42,7 +41,7 @@ def load_suites(project: Project, entries: Sequence[Entry], findings: Findings, 
             with findings.needing(None):
                 suite = _narrowed(whole, selection)
             if suite.cases or not whole.cases:
-                SuiteChecks(project, suite, findings, complete=findings.errors == errors).run(live=selection.live)
+                SuiteChecks(project, whole, findings, reader.unread).run(suite.cases, live=selection.live)
                 suites.append(suite)
     if not findings.stops:
         with findings.at(None):

@@ -5,7 +5,7 @@ from typing import Any
 
 from promptjury.providers.exchange import Usage
 from promptjury.workspace.rendering import variables_of
-from promptjury.workspace.suite import Case, Prompt, Suite
+from promptjury.workspace.suite import Case, Formula, Prompt, Suite
 
 Shape = dict[str, Any]
 
@@ -36,9 +36,9 @@ RESPONSE = closed(
 
 
 def infer(values: Sequence[Any]) -> Shape:
-    """The narrowest schema of a column's values."""
+    """The narrowest schema of a column's values. Nulls alone say nothing of what else it may hold."""
     kinds = {type(value) for value in values}
-    shape: Shape = {"type": sorted(_TYPES[kind] for kind in kinds)} if values else {}
+    shape: Shape = {"type": sorted(_TYPES[kind] for kind in kinds)} if kinds - {type(None)} else {}
     if dict in kinds:
         shape["properties"] = {
             name: infer(column) for name, column in _columns(v for v in values if type(v) is dict).items()
@@ -65,11 +65,12 @@ def field_shapes(suite: Suite, cases: Sequence[Case]) -> dict[str, Shape]:
     return {"metadata": {"type": "object"}, **declared, **shared, **found, **both, "id": {"type": "string"}}
 
 
-def answer_shapes(prompt: Prompt, fields: dict[str, Shape]) -> dict[str, Shape]:
+def answer_shapes(prompt: Prompt, fields: dict[str, Shape], mapped: dict[Formula, Shape]) -> dict[str, Shape]:
+    """`mapped` has what each of the prompt's inputs gives."""
     inputs: dict[str, dict[str, Shape]] = {}
     for part in prompt.parts:
         names = (
-            dict.fromkeys(part.inputs, Shape())
+            {name: mapped.get(formula, {}) for name, formula in part.inputs.items()}
             if part.inputs
             else {name: fields.get(name, {}) for name in variables_of(part)}
         )

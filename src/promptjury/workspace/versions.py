@@ -3,7 +3,7 @@
 import posixpath
 import re
 from hashlib import sha256
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -66,10 +66,15 @@ class Version(NamedTuple):
         published: dict[str, str] = getattr(read_lock(self.project), self.kind)
         return published.get(self.key)
 
+    def is_edited(self) -> bool:
+        return (published := self.published_digest()) is not None and published != self.digest()
+
     def verify(self) -> None:
-        if (published := self.published_digest()) and published != self.digest():
-            hint = f"Restore `{self.path()}`, and make the change in a draft: `promptjury version draft {self.ref}`."
-            raise Problem(f"{self.ref} was edited after it was published", hint)
+        if self.is_edited():
+            command = f"promptjury version draft {self.ref}{' --dataset' if self.kind == 'datasets' else ''}"
+            hint = f"Keep the change in a draft, with `{command}`, and then restore `{self.path()}` from git."
+            place = self.project.parse(self.project.path(LOCK))[self.kind][self.key].source
+            raise Problem(f"{self.ref} was edited after it was published", hint, place)
 
 
 def read_lock(project: Project) -> Lock:
@@ -87,11 +92,15 @@ def is_ref(text: str) -> bool:
     return text.startswith("@")
 
 
+def is_number(number: str) -> bool:
+    return number == DRAFT or bool(_SEMVER.fullmatch(number))
+
+
 def check_number(number: str) -> str:
-    if number != DRAFT and not _SEMVER.fullmatch(number):
+    if not is_number(number):
         hint = (
             f"Write `{number[1:]}`, without the v."
-            if _SEMVER.fullmatch(number[1:])
+            if number[:1] in "vV" and _SEMVER.fullmatch(number[1:])
             else "Write an exact one, such as 1.0.0, or `draft`."
         )
         raise Problem(f"`{number}` is not a version", hint)
@@ -111,8 +120,9 @@ def split_ref(project: Project, ref: str) -> tuple[str, str | None]:
 def resolve(project: Project, kind: Kind, ref: str) -> Version:
     name, number = split_ref(project, ref)
     if not (known := {version.number: version for version in versions(project, kind, name)}):
-        hint = suggest(name, project.files.names(project.path("evals", kind)))
-        raise Problem(f"there is no `{name}` under evals/{kind}", hint or "Start one with `promptjury version draft`.")
+        hint = suggest(name, {version.name for version in all_versions(project) if version.kind == kind})
+        command = f"promptjury version draft @{project.config.workspace}/{name}{' --dataset' * (kind == 'datasets')}"
+        raise Problem(f"there is no version of `{name}` under evals/{kind}", hint or f"Start one with `{command}`.")
     if number not in known:
         message = f"`{name}` has no version {number}" if number else f"`{ref}` names no version"
         raise Problem(message, f"Its versions are {', '.join(known)}.")
@@ -122,8 +132,13 @@ def resolve(project: Project, kind: Kind, ref: str) -> Version:
 def versions(project: Project, kind: Kind, name: str) -> list[Version]:
     """Oldest first, and the draft last."""
     numbers = project.files.names(project.path("evals", kind, name))
-    valid = (number for number in numbers if number == DRAFT or _SEMVER.fullmatch(number))
-    return [Version(project, kind, name, number) for number in sorted(valid, key=_precedence)]
+    return [Version(project, kind, name, number) for number in sorted(filter(is_number, numbers), key=_precedence)]
+
+
+def all_versions(project: Project) -> list[Version]:
+    """Prompts first."""
+    names = ((kind, name) for kind in get_args(Kind) for name in project.files.names(project.path("evals", kind)))
+    return [version for kind, name in names for version in versions(project, kind, name)]
 
 
 def _precedence(number: str) -> tuple[object, ...]:
