@@ -35,3 +35,12 @@ def test_faithfulness_is_judged_against_the_passages_that_the_application_retrie
     assert project.run("--replay", "replies.jsonl").cases["reset-link"]["attempts"][0]["metadata"] == {
         "passages": [passage]
     }
+
+
+def test_the_newer_version_passes_more_cases_and_still_regresses(project):
+    copy(project, "extraction")
+    old, new = project.run("@acme/extraction@1.0.0").statuses, project.run().statuses
+    assert (old.count("passed"), new.count("passed")) == (5, 7)
+    compared = project.run("--baseline", "@acme/extraction@1.0.0")
+    assert compared.code == 1
+    assert [name for name, case in compared.cases.items() if case["change"] == "regressed"] == ["two-people"]

@@ -1,17 +1,45 @@
+import json
 import re
+import runpy
 
 import pytest
 from support.docs import follow
 from support.project import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+TOPICS = ("manifest", "datasets", "assertions", "versions", "gate", "runs", "reports", "python")
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("assertions", "gate", "runs", "reports", "python"))]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in TOPICS)])
 def test_the_examples_run(project, page):
     assert "passed" in follow(page, project)
+
+
+def test_getting_started_goes_to_red_and_back(project):
+    def triage(call):
+        offered, _, message = call.last.partition("Message:")
+        team = "billing" if "charged" in message else "shipping" if "parcel" in message else "account"
+        return team if team in offered else "billing"
+
+    (project.root / "promptjury.yaml").unlink()
+    assert "REGRESSED  locked-out" in follow("docs/getting-started.md", project, triage)
+
+
+def test_the_generated_references_are_fresh():
+    for path, text in runpy.run_path(str(REPOSITORY / "docs/generate.py"))["PAGES"].items():
+        assert path.read_text(encoding="utf-8") == text, "run `make docs`"
+
+
+def test_the_manifest_reference_names_every_key(project):
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for name in ("suite", "config"):
+        schema = json.loads(project.cli("schema", name).out)
+        keys = {key for each in (schema, *schema["$defs"].values()) for key in each["properties"] if key.islower()}
+        assert {key for key in keys if not re.search(rf"[`. {{]{key}[`:]", manual)} <= {
+            "$schema",
+            "strict",
+            "input_schema",
+        }
 
 
 def anchors(page):

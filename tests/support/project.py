@@ -105,6 +105,19 @@ class Project:
     def run(self, *arguments):
         return self.cli("run", *arguments)
 
+    def validate(self, *arguments):
+        """The diagnostics. Nothing may be called to find them."""
+        calls = len(self.server.calls)
+        found = json.loads(self.cli("validate", *arguments, "--format", "json").out)["diagnostics"]
+        assert len(self.server.calls) == calls
+        return found
+
+    def refusal(self, *arguments):
+        """What a run says as it refuses to start."""
+        calls, outcome = len(self.server.calls), self.run(*arguments)
+        assert (outcome.code, len(self.server.calls)) == (2, calls), outcome.out + outcome.err
+        return outcome.err
+
     def spawn(self, *arguments, env=None, **options):
         """As a process of its own."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}

@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 
-from promptjury.cli import inspecting, running, setup, versions  # noqa: F401 - each adds its commands
+# Each adds its commands, in the order that `--help` lists them.
+from promptjury.cli import running, setup, inspecting, versions  # noqa: F401  # isort: skip
 from promptjury.cli.app import app
 
 

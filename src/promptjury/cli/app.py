@@ -57,7 +57,7 @@ def _remember_format(ctx: typer.Context, name: str) -> str:
 
 
 Targets = Annotated[
-    list[str] | None, typer.Argument(metavar="[PATH|REF]...", help="Suites, folders or version refs; by default, all.")
+    list[str] | None, typer.Argument(metavar="PATH|REF", help="Suites, folders or version refs; by default, all.")
 ]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or `latest`.")]
 Ref = Annotated[str, typer.Argument(metavar="REF", help="@workspace/name@version.")]

@@ -11,7 +11,7 @@ from promptjury.cli.app import Format, ListFormat, RunName, app
 
 @app.command()
 def runs(
-    ref: Annotated[str | None, Argument(metavar="[REF]", help="A version's ref, or a suite's name or path.")] = None,
+    ref: Annotated[str | None, Argument(metavar="REF", help="A version's ref, or a suite's name or path.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many to list.")] = 20,
     format: ListFormat = "console",
 ) -> None:
@@ -32,7 +32,7 @@ def runs(
 @app.command()
 def show(
     run: RunName,
-    case: Annotated[str | None, Argument(metavar="[CASE]", help="Show this case in full.")] = None,
+    case: Annotated[str | None, Argument(metavar="CASE", help="Show this case in full.")] = None,
     format: ListFormat = "console",
 ) -> None:
     """Show a run's verdict, score and timing, or one of its cases."""

@@ -69,7 +69,7 @@ def run(
 @app.command()
 def retry(
     run: RunName,
-    cases: Annotated[list[str] | None, Argument(metavar="[CASE]...", help="By default, the errored ones.")] = None,
+    cases: Annotated[list[str] | None, Argument(metavar="CASE", help="By default, the errored ones.")] = None,
     out: Out = None,
     format: Format = "console",
     concurrency: Concurrency = None,
@@ -103,7 +103,7 @@ def watch(
 @app.command()
 def merge(
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="Each shard's results.json, or folders that hold them.")
+        list[Path], Argument(metavar="FILE", help="Each shard's results.json, or folders that hold them.")
     ],
     out: Out = None,
     format: Format = "console",

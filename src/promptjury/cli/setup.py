@@ -14,7 +14,7 @@ from promptjury.cli.app import ListFormat, Targets, app
 
 @app.command()
 def init(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="The project's root.")] = Path(),
+    folder: Annotated[Path, Argument(metavar="DIR", help="The project's root.")] = Path(),
     model: Annotated[str, Option(metavar="PROVIDER/MODEL", help="The starter suite's model.")] = "openai/gpt-5.4-mini",
 ) -> None:
     """Write a gated starter suite and a GitHub workflow, overwriting nothing."""

@@ -61,7 +61,7 @@ def publish(
 
 @version_app.command("list")
 def list_versions(
-    ref: Annotated[str | None, Argument(metavar="[REF]", help="@workspace/name; by default, all.")] = None,
+    ref: Annotated[str | None, Argument(metavar="REF", help="@workspace/name; by default, all.")] = None,
     format: ListFormat = "console",
 ) -> None:
     """List versions, oldest first."""

@@ -70,16 +70,24 @@ class Invalid(Problem):
         return self._diagnostics
 
 
+class Overrun(Problem):
+    """A case took all the time or room that it is allowed, and so would each one after it."""
+
+
 class Aborted(Problem):
     """The machine failed us, as with a full disk: nothing is known of the verdict."""
 
     exit_code = 3
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A hint that names the nearest known name, or else lists them."""
+def near(name: str, known: Iterable[str]) -> str:
+    """A hint that names the nearest known name, if one is near."""
     names = {each.casefold(): each for each in sorted(known)}
-    if near := get_close_matches(name.casefold(), names, n=1):
-        return f"Did you mean `{names[near[0]]}`?"
-    listed = ", ".join(f"`{each}`" for each in list(names.values())[:20])
-    return f"Choose from {listed}{' ...' if len(names) > 20 else '.'}" if names else ""
+    return "".join(f"Did you mean `{names[match]}`?" for match in get_close_matches(name.casefold(), names, n=1))
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """As `near`, or else a list of the known names."""
+    names = sorted(set(known))
+    listed = ", ".join(f"`{each}`" for each in names[:20])
+    return near(name, names) or (f"Choose from {listed}{' ...' if len(names) > 20 else '.'}" if names else "")

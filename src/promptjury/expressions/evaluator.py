@@ -9,7 +9,7 @@ from lark import Token
 from promptjury.common.values import MISSING, clip
 from promptjury.expressions.budget import ITEM_BYTES, Budget, OverBudget, allocate, metered, tick
 from promptjury.expressions.library import FUNCTIONS
-from promptjury.expressions.outcomes import Deferred, EvaluationError
+from promptjury.expressions.outcomes import Deferred, EvaluationError, EvaluationOverrun
 from promptjury.expressions.syntax.tree import Node
 from promptjury.expressions.values import TYPE_NAMES, keys, kind_of, look_up, show, stored_key, to_json
 
@@ -41,7 +41,7 @@ class Evaluator(evaluation.Evaluator):
         except RecursionError:
             reason = "a value is nested too deeply"
         except OverBudget as error:
-            reason = str(error)
+            raise EvaluationOverrun(f"{self.ast.text(self.source)}: {error}") from None
         except Exception as error:
             reason = clip(str(error) or type(error).__name__, 200)
         raise EvaluationError(f"{self.ast.text(self.source)}: {reason}")

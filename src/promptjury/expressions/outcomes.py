@@ -27,6 +27,10 @@ class EvaluationError(Exception):
         self.roots = roots
 
 
+class EvaluationOverrun(EvaluationError):
+    """It ran out of time or room."""
+
+
 class Deferred(Exception):
     """Raised by a binding whose value is not ready. It ends the evaluation, which the caller repeats later."""
 

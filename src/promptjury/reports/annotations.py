@@ -30,6 +30,7 @@ class Annotation(NamedTuple):
 
     def __str__(self) -> str:
         place = {"file": self.source.file, "line": str(self.source.line)} if self.source else {}
+        place |= {"col": str(self.source.column)} if self.source and self.source.column > 1 else {}
         properties = ",".join(
             f"{name}={log_safe(value).translate(_PROPERTY_ESCAPES)}"
             for name, value in {**place, "title": clip(self.title, 250)}.items()

@@ -21,7 +21,7 @@ from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
 from promptjury.common import limits
-from promptjury.templating.templates import TemplateError, check_size, joined
+from promptjury.templating.templates import TemplateOverrun, check_size, joined
 
 _NUMBERS = re.compile(r"\d{1,12}")
 _FIELD = re.compile(r"\{[^{}]*+|%(?:\([^()]*+\))?[^a-zA-Z%]*+")
@@ -49,9 +49,9 @@ def _spend(size: int) -> None:
     budget = _budget.get()
     budget.room -= size
     if budget.room < 0:
-        raise TemplateError(f"the template builds over {limits.size(limits.TEMPLATE_WORK)} in all", "Simplify it.")
+        raise TemplateOverrun(f"the template builds over {limits.size(limits.TEMPLATE_WORK)} in all", "Simplify it.")
     if thread_time() > budget.deadline:
-        raise TemplateError(f"the template takes over {limits.TEMPLATE_SECONDS:g} s", "Simplify its loops.")
+        raise TemplateOverrun(f"the template takes over {limits.TEMPLATE_SECONDS:g} s", "Simplify its loops.")
 
 
 def _weight(value: Any) -> int:

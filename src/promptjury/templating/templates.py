@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from promptjury.common import limits
-from promptjury.common.problems import Problem, suggest
+from promptjury.common.problems import Overrun, Problem, near
 from promptjury.common.values import MISSING, as_text, dig
 
 Syntax = Literal["jinja", "format", "dollar", "none"]
@@ -22,13 +22,18 @@ class TemplateError(Problem):
         self.line, self.missing = line, missing
 
 
+class TemplateOverrun(TemplateError, Overrun):
+    pass
+
+
 def missing_variable(name: str, values: Mapping[str, Any]) -> TemplateError:
-    return TemplateError(f"the variable `{name}` has no value", suggest(name, values), missing=True)
+    hint = near(name, values) or "Give the case that field."
+    return TemplateError(f"the variable `{name}` has no value", hint, missing=True)
 
 
 def check_size(size: int) -> None:
     if size > limits.RENDERED_CHARACTERS:
-        raise TemplateError(f"the template expands past {limits.size(limits.RENDERED_CHARACTERS)}", "Shorten it.")
+        raise TemplateOverrun(f"the template expands past {limits.size(limits.RENDERED_CHARACTERS)}", "Shorten it.")
 
 
 def joined(pieces: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from promptjury.common.problems import Problem, Source, suggest
+from promptjury.common.problems import Overrun, Problem, Source, suggest
 from promptjury.metrics.assertion import Assertion
 from promptjury.metrics.bindings import ANSWER
 from promptjury.metrics.context import Context
@@ -44,7 +44,11 @@ class SuiteChecks:
         self._judges(formulas.judged)
         self._shadowed_fields()
         for case in selected:
-            self._case(case, can_render)
+            try:
+                self._case(case, can_render)
+            except Overrun as overrun:
+                findings.add("error", overrun, case.source)
+                break
         if not selected:
             self._without_cases()
         self._gate()
@@ -91,6 +95,8 @@ class SuiteChecks:
             if can_render:
                 rendered = render_case(self.suite.prompt, case)
                 self._requests(case, rendered)
+        except Overrun:
+            raise
         except Problem as problem:
             self.findings.add("error", problem, case.source)
         context = context_of(self.suite.prompt, case, rendered, self._schema, _NO_REPLY)
@@ -102,6 +108,8 @@ class SuiteChecks:
     def _assertion(self, spec: AssertionSpec, assertion: Assertion, case: Case, context: Context) -> None:
         try:
             metric = assertion.preview(context)
+        except Overrun:
+            raise
         except Problem as problem:
             if self._names is None:
                 return

@@ -5,7 +5,7 @@ import posixpath
 from pathlib import Path
 
 from promptjury.common import limits
-from promptjury.common.problems import Problem, suggest
+from promptjury.common.problems import Problem, near
 from promptjury.common.text import decode
 
 _OUTSIDE = "Keep what a suite reads inside the repository, and out of .git."
@@ -29,11 +29,8 @@ class Files:
             raise Problem(f"`{written}` is outside the repository's own files", _OUTSIDE)
         if not self.exists(path):
             folder, name = posixpath.split(path)
-            near = suggest(name, self.names(folder))
-            raise Problem(
-                f"there is no file `{path}`",
-                near if near.startswith("Did") else "Paths are relative to the file that names them.",
-            )
+            hint = near(name, self.names(folder)) or "Paths are relative to the file that names them."
+            raise Problem(f"there is no file `{path}`", hint)
         return path
 
     def relative(self, path: Path) -> str:

@@ -25,6 +25,10 @@ _WORDS = {"": None, "~": None} | {
 _NUMBER = re.compile(r"-?(?:(0|[1-9][0-9]{0,99})|(?:0|[1-9][0-9]*|(?=\.[0-9]))(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _JSON_TOKEN = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{}\n]|[^][{}\s,:"]+')
 _KEY_END = re.compile(r'"(?<!\\")\s*+:')
+_PASTED = {
+    "^```": "Remove the ``` lines of the Markdown fence.",
+    "(^ *|[:,-])\xa0": "Replace the no-break spaces here with plain ones.",
+}
 
 Steps = Iterator[None]
 """A reader feeds its builder, and pauses after each list or mapping."""
@@ -74,7 +78,13 @@ def check_json(text: str, start: Source) -> None:
         except json.JSONDecodeError as error:
             source = Source(start.file, start.line + error.lineno - 1, error.colno)
             hint = "JSON takes double quotes, and no comment or trailing comma."
-            raise Problem(f"this is not valid JSON: {error.msg}", hint, source) from None
+            raise Problem(f"this is not valid JSON: {error.msg}", _hint(text, error.lineno, hint), source) from None
+
+
+def _hint(text: str, line: int, usual: str) -> str:
+    """Names what pasting has left on the line or the one above, which a parser's own message does not."""
+    written = "\n".join(text.split("\n", line)[:line][-2:])
+    return next((hint for pattern, hint in _PASTED.items() if re.search(pattern, written, re.MULTILINE)), usual)
 
 
 def _count_keys(value: Any) -> int:
@@ -133,8 +143,9 @@ def _yaml_events(data: bytes, file: str) -> Iterator[Any]:
         # An unclosed quote or bracket is noticed long after the place to mend.
         unclosed = any(word in (error.context or "") for word in ("quoted scalar", "flow", "simple key"))
         mark: Any = error.context_mark if unclosed else error.problem_mark
-        hint = "Indent with spaces, close quotes and brackets, and quote text that holds `: ` or starts with a symbol."
-        source = Source(file, mark.line + 1, mark.column + 1)
+        hint = "Indent without tabs, close quotes and brackets, and quote text that holds `: ` or starts with a symbol."
+        source = Source(file, min(mark.line, data.rstrip().count(b"\n")) + 1, mark.column + 1)
+        hint = _hint(data.decode(), source.line, hint)
         raise Problem(f"this is not valid YAML: {error.problem}", hint, source) from None
     except yaml.reader.ReaderError as error:
         source = Source(file, data.count(b"\n", 0, error.position) + 1)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from promptjury.common.problems import Problem
-from promptjury.expressions import EvaluationError, compile_expression
+from promptjury.common.problems import Overrun, Problem
+from promptjury.expressions import EvaluationError, EvaluationOverrun, compile_expression
 from promptjury.metrics.bindings import case_bindings
 from promptjury.metrics.context import Context
 from promptjury.metrics.json_schema import Schema
@@ -86,4 +86,5 @@ def _value(name: str, formula: Formula, bindings: dict[str, Any]) -> Any:
         return compile_expression(formula.text).evaluate(bindings)
     except EvaluationError as error:
         hint = f"Give this case what it reads, or mend the mapping at {formula.source}."
-        raise Problem(f"the input `{name}` cannot be worked out: {error}", hint) from None
+        kind = Overrun if isinstance(error, EvaluationOverrun) else Problem
+        raise kind(f"the input `{name}` cannot be worked out: {error}", hint) from None
