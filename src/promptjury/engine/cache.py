@@ -12,6 +12,8 @@ from promptjury.providers.exchange import Reply
 
 LIFETIME_SECONDS = 7 * 24 * 3600
 
+_SAVED_TOGETHER = 64
+_SAVED_WITHIN_SECONDS = 0.1
 _REPLY = msgspec.json.Decoder(Reply)
 _SETUP = """
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -27,8 +29,12 @@ class Cache:
         self.trouble: str | None = None
         self._path = folder / "cache.sqlite"
         self._connection: sqlite3.Connection | None = None
+        self._unsaved: dict[str, Reply] = {}
+        self._saved_at = 0.0
 
     def get(self, key: str) -> Reply | None:
+        if key in self._unsaved:
+            return self._unsaved[key]
         row = self._execute(
             "SELECT reply FROM replies WHERE key = ? AND stored_at > ?", key, time.time() - LIFETIME_SECONDS
         )
@@ -38,17 +44,28 @@ class Cache:
             return None
 
     def put(self, key: str, reply: Reply) -> None:
-        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", key, time.time(), msgspec.json.encode(reply))
+        """Replies that come in a rush share a write. What a kill loses of them, the run's journal still has."""
+        self._unsaved[key] = reply
+        if len(self._unsaved) >= _SAVED_TOGETHER or time.time() > self._saved_at + _SAVED_WITHIN_SECONDS:
+            self._save()
 
     def forget(self, key: str) -> None:
+        self._unsaved.pop(key, None)
         self._execute("DELETE FROM replies WHERE key = ?", key)
 
     def close(self) -> None:
+        self._save()
         if self._connection:
             self._execute("DELETE FROM replies WHERE stored_at <= ?", time.time() - LIFETIME_SECONDS)
             self._execute("PRAGMA incremental_vacuum")
             self._connection.close()
             self._connection = None
+
+    def _save(self) -> None:
+        replies, self._unsaved, self._saved_at = self._unsaved, {}, time.time()
+        values = [each for key, reply in replies.items() for each in (key, self._saved_at, msgspec.json.encode(reply))]
+        if replies:
+            self._execute(f"INSERT OR REPLACE INTO replies VALUES {', '.join(['(?, ?, ?)'] * len(replies))}", *values)
 
     def _execute(self, statement: str, *values: Any) -> Any:
         if self.trouble:
@@ -69,9 +86,7 @@ class Cache:
             try:
                 connection.executescript(_SETUP)
                 break
-            except (
-                sqlite3.OperationalError
-            ) as error:  # switching to WAL does not wait for another process that does too
+            except sqlite3.OperationalError as error:  # switching to WAL does not wait for another process
                 if last_try or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                     raise
                 time.sleep(0.02)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from celpy import evaluation
-from lark import Token
 
 from promptjury.common.values import MISSING, clip
 from promptjury.expressions.budget import ITEM_BYTES, Budget, OverBudget, allocate, metered, tick
@@ -14,7 +13,6 @@ from promptjury.expressions.syntax.tree import Node
 from promptjury.expressions.values import TYPE_NAMES, keys, kind_of, look_up, show, stored_key, to_json
 
 _ACTIVATION = evaluation.Activation(functions=FUNCTIONS)
-_FUNCTION_TOKENS = {name: Token("IDENT", name) for name in FUNCTIONS}
 
 
 class _Fault(EvaluationError):
@@ -85,13 +83,12 @@ class Evaluator(evaluation.Evaluator):
 
     def apply(self, node: Node, arguments: list[Any]) -> Any:
         tick()
-        try:
-            value = self.function_eval(_FUNCTION_TOKENS[node.name], arguments)
+        try:  # not through `function_eval`, whose `typing.cast` takes longer than most functions do
+            return self.activation.resolve_function(node.name)(*arguments)
         except ArithmeticError:
             raise self.fault(node, "out of range") from None
-        if isinstance(value, evaluation.CELEvalError):
-            raise self.fault(node, value.__cause__)
-        return value
+        except (ValueError, TypeError, AttributeError) as error:
+            raise self.fault(node, error) from None
 
     def list_lit(self, node: Node) -> list[Any]:
         allocate(len(node.children) * ITEM_BYTES)

@@ -37,6 +37,15 @@ class Answer(NamedTuple):
         return self.data.decode(errors="replace") if (value := parse_json(self.data)) is MISSING else value
 
 
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """We send none, and looking for them is a sixth of the cost of a call."""
+
+
+class _Client(httpx.AsyncClient):
+    cookies: Any = _NoCookies()
+
+
 class Transport:
     def __init__(self, deadline: float) -> None:
         builder = ClientBuilder().follow_redirects(False).user_agent(f"promptjury/{VERSION}")
@@ -47,7 +56,7 @@ class Transport:
         except PyreqwestError as error:
             raise Fault(Cause.FATAL, f"HTTP cannot be set up: {_root_cause(error)}; check SSL_CERT_FILE") from None
         # The transport reads the proxy variables itself, and each attempt has its own deadline.
-        self._client = httpx.AsyncClient(transport=HttpxTransport(native), trust_env=False, timeout=None)
+        self._client = _Client(transport=HttpxTransport(native), trust_env=False, timeout=None)
 
     async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Answer:
         """The successful answer. Raises Fault for any other."""
