@@ -57,7 +57,7 @@ inputs:
       The shards' results.json files, or folders to search for them. The step then makes no call, and gives the verdict
       and reports of the whole run.
   resume:
-    description: The id of a stored run to finish, or `latest`.
+    description: The id of a stored run of this commit to finish, or `latest`.
   omit-outputs:
     description: >-
       `true` keeps inputs, outputs and whatever quotes them out of every report, and keeps the cache and history out of

@@ -197,3 +197,29 @@ def test_a_run_that_met_its_cost_cap_is_resumed_on_the_same_pull_request(reposit
     assert capped.messages("error")
     resumed = repository.run(workspace, "pull_request", payload, inputs={"resume": "latest"})
     assert (resumed.exit_code, resumed.outputs["regressed"]) == (1, "1"), resumed.log
+
+
+def test_a_run_of_another_commit_is_not_resumed(repository):
+    repository.run(main := repository.checkout("main"))
+    history = shutil.copytree(main / ".promptjury", main.with_name("history"))
+    repository.push("change", {PROMPT: HARMFUL})
+    payload, workspace = repository.pull_request(), repository.checkout()
+    shutil.copytree(history, workspace / ".promptjury")
+    step = repository.run(workspace, "pull_request", payload, inputs={"resume": "latest"})
+    assert step.exit_code == 2 and "another commit" in step.summary
+
+
+@pytest.mark.parametrize(("change", "status"), [({PROMPT: HARMFUL}, "failed"), ({}, "ungated")])
+def test_a_fork_runs_the_suites_that_need_no_secret(repository, change, status):
+    keyed = "prompt: {template: Hi, model: openai/m}\ncases: [{id: a}]\nassertions: [{type: is_json}]"
+    repository.push("main", {"evals/keyed.eval.yaml": keyed})
+    repository.push("change", change)
+    step = repository.run_pull_request(owner=FORK, inputs={"fork-without-secrets": "validate"})
+    assert step.outputs["status"] == status
+
+
+def test_a_mistake_in_an_omitted_case_is_located_and_not_quoted(repository):
+    repository.push("change", {"evals/planets.jsonl": '{"question": "canary", "messages": ["canary"]}'})
+    step = repository.run_pull_request(inputs={"omit-outputs": "true"})
+    assert step.exit_code == 2 and "planets.jsonl:1" in step.log
+    assert "canary" not in step.log + step.summary + repository.comments[0]["body"]

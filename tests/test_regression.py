@@ -1,48 +1,11 @@
+# ruff: noqa: F811
+
 import json
 from collections import Counter
 
 import pytest
 from support.model_server import Fail
-
-CASES = [{"id": f"c{n}", "q": f"q{n}"} for n in range(12)]
-GATE = {"regression": "fail"}
-
-
-class Model:
-    """Answers `ok` unless `wrong[side]` holds the case's number; a prompt's first word is its side."""
-
-    def __init__(self, project):
-        self.project, self.wrong, self.down, self.asked = project, {"old": set(), "new": set()}, {}, Counter()
-        self.script = {}
-        project.server.answer = self
-
-    def __call__(self, call):
-        side, number = call.last.split()[0], int(call.last.rpartition("q")[2])
-        self.asked[side, number] += 1
-        if script := self.script.get((side, number)):
-            return script[min(self.asked[side, number], len(script)) - 1]
-        if number in self.down.get(side, ()):
-            return Fail()
-        return "no" if number in self.wrong.get(side, ()) else "ok"
-
-    def prompt(self, side, **keys):
-        self.project.suite(**{"template": side + " {{q}}", "cases": CASES, "verdict": GATE} | keys)
-
-    def check(self, *flags):
-        return self.project.run("--baseline", "main", *flags)
-
-
-@pytest.fixture
-def model(project):
-    model = Model(project)
-    model.prompt("old")
-    project.commit()
-    model.prompt("new")
-    return model
-
-
-def changes(outcome):
-    return {name: result["change"] for name, result in outcome.cases.items() if result["change"] != "unchanged"}
+from support.two_prompts import CASES, GATE, changes, model  # noqa: F401
 
 
 def test_one_broken_case_is_confirmed_and_named(model):
@@ -79,51 +42,6 @@ def test_the_base_prompt_runs_on_todays_cases_and_assertions(model):
     model.wrong["new"] = {99}
     model.prompt("new", cases=[{"id": "added", "q": "q99"}])
     assert changes(model.check()) == {"added": "regressed"}
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        {"parameters": {"seed": 1}},
-        {"model": "local/other"},
-        {"vars": {"extra": "x"}},
-        {"tools": [{"name": "t"}]},
-        {"output_schema": {"type": "object"}},
-    ],
-    ids=lambda prompt: next(iter(prompt)),
-)
-def test_all_that_shapes_the_request_comes_from_the_base(project, prompt):
-    before = {"template": "{{q}}{{extra}}", "vars": {"extra": ""}}
-    project.suite(prompt=before, verdict=GATE)
-    project.commit()
-    project.run()
-    (old_request,) = project.server.calls
-    project.server.answer = lambda call: "ok" if call == old_request else "no"
-    project.suite(prompt=before | prompt, verdict=GATE)
-    assert changes(project.run("--baseline", "HEAD")) == {"a": "regressed"}
-
-
-def test_a_provider_entrys_model_is_the_bases_but_its_endpoint_is_todays(project):
-    project.configure({"model": "big", "base_url": f"{project.server.url}/gone"})
-    project.suite(prompt={"template": "{{q}}", "model": "local"})
-    project.commit()
-    project.configure({"model": "small"})
-    project.server.answer = lambda call: "ok" if call["model"] == "big" else "no"
-    assert changes(project.run("--baseline", "HEAD")) == {"a": "regressed"}
-
-
-def test_reading_a_revision_leaves_the_work_tree_alone_and_runs_none_of_its_code(project):
-    project.write("plugin.py", "open('ran', 'w')")
-    project.write("prompt.py", "open('ran', 'w')\nTEXT = '''\nBe brief.\nok {{q}}'''")
-    project.configure(plugins=["plugin.py"])
-    project.suite(prompt={"file": "../prompt.py", "select": "TEXT"}, cases=[{"id": "a", "q": "?"}])
-    project.commit()
-    project.configure()
-    project.write("prompt.py", "open('ran', 'w')\nTEXT = '''\nBe brief.\nno {{q}}'''")
-    before = project.git("status", "--porcelain")
-    outcome = project.run("--baseline", "HEAD")
-    assert (changes(outcome), project.git("status", "--porcelain")) == ({"a": "regressed"}, before)
-    assert outcome.run["comparison"]["changed_at"] == {"file": "prompt.py", "line": 4, "column": 1}
 
 
 @pytest.mark.parametrize(
@@ -190,50 +108,6 @@ def test_confirmation_counts_toward_the_budget(model):
     model.project.configure({"pricing": {"input": 100, "output": 0}})
     model.wrong["new"] = {3}
     assert (model.check("--max-cost", "0.26").code, model.asked.total()) == (3, 26)
-
-
-def test_a_base_prompt_that_fits_no_case_is_inconclusive(model):
-    model.prompt("new", template="new {{renamed}}", cases=[{"id": "c0", "renamed": "q0"}])
-    outcome = model.check()
-    assert outcome.code == 3 and "reads something that the case lacks" in outcome.run["reason"]
-
-
-def test_a_new_suite_is_exempt_and_a_removed_one_is_pointed_out(model):
-    (model.project.root / "evals/s.eval.yaml").unlink()
-    model.project.suite("fresh", template="new q1")
-    outcome = model.check()
-    assert outcome.code == 0 and "the suite is new since main" in outcome.out and "1 suite removed (s)" in outcome.out
-
-
-def test_renaming_a_suite_does_not_slip_past_the_gate(model):
-    model.wrong["new"] = {3}
-    model.project.git("mv", "evals/s.eval.yaml", "evals/renamed.eval.yaml")
-    outcome = model.check()
-    assert (outcome.code, outcome.report["notices"]) == (1, [])
-
-
-def test_an_unknown_baseline_is_invalid(model):
-    assert (model.project.run("--baseline", "--all").code, model.asked.total()) == (2, 0)
-
-
-def test_loosening_the_gate_is_said(model):
-    checks = [{"type": "contains", "value": "ok"}, {"type": "not_contains", "value": "x", "label": "polite"}]
-    rules = [
-        {"id": "most", "type": "overall_pass_rate", "minimum": 0.9},
-        {"id": "quick", "type": "average_latency_ms", "maximum": 9e4},
-    ]
-    model.prompt("old", verdict={"passing_threshold": 0.9}, assertions=checks, policy={"rules": rules})
-    model.project.commit()
-    model.prompt(
-        "old", verdict={"passing_threshold": 0.5}, cases=CASES[:10], policy={"rules": [rules[0] | {"minimum": 0.8}]}
-    )
-    assert model.check().run["comparison"]["loosened"] == [
-        "the passing threshold fell from 0.9 to 0.5",
-        "the minimum of the rule most fell from 0.9 to 0.8",
-        "the rule quick was removed, or measures something else",
-        "1 assertion of the suite removed or changed (polite)",
-        "2 cases removed (c10, c11)",
-    ]
 
 
 def test_with_sampling_and_a_judge(project):
@@ -326,29 +200,56 @@ def test_retrying_an_errored_case_finishes_its_comparison(model):
     assert changes(model.project.cli("retry", "latest")) == {"c3": "regressed"}
 
 
-def test_an_application_is_compared_with_its_baseline_target_or_is_exempt(project):
-    applications = {
-        "app": {"type": "command", "command": ["echo", "no"]},
-        "main": {"type": "command", "command": ["echo", "ok"]},
-    }
-    project.configure(providers=applications)
-    project.suite(prompt=None, target="app", verdict=GATE)
-    project.commit()
-    assert "has no `baseline` target" in project.run("--baseline", "HEAD").out
-    project.configure(providers=applications | {"app": applications["app"] | {"baseline": "main"}})
-    assert changes(project.run("--baseline", "HEAD")) == {"a": "regressed"}
+def test_a_case_that_errors_on_both_sides_was_not_checked(model):
+    model.down = {"old": {3}, "new": {3}}
+    assert model.check().code == 3
+    model.prompt("old")
+    assert model.check().code == 0
 
 
-@pytest.mark.parametrize("baseline", ["HEAD", "@acme/p@1.0.0"])
-@pytest.mark.parametrize("stand_alone", [False, True])
-def test_a_draft_is_compared_with_the_newest_version(project, baseline, stand_alone):
-    graded = {"cases": [{"id": "a"}], "assertions": [{"type": "contains", "value": "ok"}], "verdict": GATE}
-    for number, text in (("0.9.0", "no"), ("1.0.0", "ok"), ("draft", "no more")):
-        project.commit()
-        project.write(f"evals/prompts/p/{number}/files/user.txt", text)
-        project.write(f"evals/prompts/p/{number}/model-config.yaml", {"provider": "local", "model": "m"})
-        if stand_alone:
-            project.suite(prompt={"ref": f"@acme/p@{number}"}, **graded)
-        else:
-            project.write(f"evals/prompts/p/{number}/eval.yaml", graded)
-    assert changes(project.run("--baseline", baseline)) == {"a": "regressed"}
+def test_a_retry_in_an_outage_does_not_clear_a_regression(model):
+    model.wrong["new"] = {3}
+    assert model.check().code == 1
+    model.down = {"old": {3}, "new": {3}}
+    assert model.project.cli("retry", "latest", "c3").code == 3
+
+
+def test_a_retry_of_one_case_does_not_finish_a_stopped_run(model):
+    model.project.configure({"pricing": {"input": 100, "output": 0}})
+    model.wrong["new"] = {9}
+    assert model.check("--max-cost", "0.03", "--concurrency", 1).code == 3
+    assert "--resume" in model.project.cli("retry", "latest", "c0").err
+    assert model.project.run("--resume", "latest").code == 1
+
+
+def test_a_baseline_that_passes_nothing_claims_no_reach(model):
+    model.wrong["old"] = set(range(12))
+    assert "none could regress" in model.check().run["reason"]
+
+
+def test_a_recorded_confirmation_survives_what_else_the_recording_lacks(model):
+    model.wrong["new"], model.script["old", 3] = {3, 4}, ["ok", Fail(), "ok"]
+    live = changes(model.check("--record", "replies.jsonl"))
+    assert live == changes(model.check("--replay", "replies.jsonl")) == {"c3": "regressed", "c4": "regressed"}
+    for n in (1, 2):
+        model.check("--replay", "replies.jsonl", "--shard", f"{n}/2", "--out", f"shards/{n}")
+    assert changes(model.project.cli("merge", "shards")) == live
+    model.project.run("--record", "replies.jsonl", "--case", "c4")
+    assert changes(model.check("--replay", "replies.jsonl"))["c3"] == "regressed"
+
+
+def test_a_new_failing_case_that_the_base_never_recorded_is_no_alarm(model):
+    model.wrong["new"] = {99}
+    for side, cases in (("old", CASES), ("new", [*CASES, {"id": "added", "q": "q99"}])):
+        model.project.commit()
+        model.prompt(side, cases=cases)
+        model.project.run("--record", "replies.jsonl")
+    outcome = model.check("--replay", "replies.jsonl")
+    assert (outcome.code, changes(outcome)) == (0, {"added": "not_compared"})
+
+
+def test_shards_of_two_commits_do_not_merge(model):
+    for n in (1, 2):
+        model.project.run("--shard", f"{n}/2", "--out", f"shards/{n}")
+        model.project.commit()
+    assert "do not match" in model.project.cli("merge", "shards").err

@@ -13,9 +13,8 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     from importlib.util import find_spec
 
-    if not name.startswith("_") and not find_spec(
-        f"{__name__}.{name}"
-    ):  # `from promptjury import MODULE` asks here first
+    # `from promptjury import MODULE` asks here first.
+    if not name.startswith("_") and not find_spec(f"{__name__}.{name}"):
         api = import_module("promptjury.api")
         if name in api.__all__:
             return getattr(api, name)

@@ -4,18 +4,20 @@ import asyncio
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from promptjury.api.interrupts import run_sync
-from promptjury.api.loading import Target, open_project
+from promptjury.api.loading import Target, names_of, open_project
 from promptjury.api.sessions import load_checked, plan_runs, prepare, read_options, reopen
 from promptjury.common.problems import Aborted, Problem, suggest
 from promptjury.engine import estimate as dry
 from promptjury.engine.runner import Progress
 from promptjury.runs.records import Report
 from promptjury.runs.store import FOLDER
+from promptjury.workspace.discovery import discover
 from promptjury.workspace.selection import Selection
 from promptjury.workspace.suite import Suite
 
@@ -71,12 +73,23 @@ def estimate(*targets: Target, **options: Any) -> dry.Estimate:
     return run_sync(dry.estimate(planned, dry.DrySwitchboard(project, settings, project.root / FOLDER)))
 
 
+def runnable(*targets: Target, **options: Any) -> list[str]:
+    """The paths of those suites that could run as things are set up."""
+    project, settings, paths = open_project(*targets), read_options(options | {"baseline": None}), []
+    for entry in discover(project, names_of(targets)):
+        with suppress(Problem):
+            plan_runs(project, [path := str(project.files.top / entry.path)], settings, live=True)
+            paths.append(path)
+    return paths
+
+
 def retry(run: str, *cases: str, root: Target = ".", progress: Progress | None = None, **options: Any) -> Report:
     """Redo some cases of a stored run (default: the errored ones), uncached, and decide it again under its own gate."""
     session = reopen(open_project(root), read_options(options | {"resume": run}))
     known, wanted = set[str](), set(cases)
     for job in session.jobs:
-        if not job.run.finished_at or len(job.stored.results) < len(job.positions):
+        # A stopped run's unasked cases are errored ones, which a retry of just some would leave behind.
+        if not job.run.finished_at or len(job.stored.results) < len(job.positions) or (job.run.stopped and cases):
             raise Problem(
                 f"run {job.run.id} has not finished", f"Finish it with `promptjury run --resume {job.run.id}`."
             )

@@ -17,13 +17,14 @@ from promptjury.api.interrupts import Interrupted, cancel_on_signals
 from promptjury.api.loading import Target, names_of, open_project
 from promptjury.api.publishing import assemble, clear_disk_errors, report_folder, write_reports
 from promptjury.common.mistakes import read_settings
+from promptjury.common.problems import Invalid
 from promptjury.engine.baselines import find_baselines
 from promptjury.engine.batch import Job, execute
 from promptjury.engine.options import CacheMode, Options
 from promptjury.engine.plan import Planned, check_providers, plan
 from promptjury.engine.runner import Progress
 from promptjury.engine.switchboard import Journal, Switchboard
-from promptjury.runs.omission import omit_outputs
+from promptjury.runs.omission import omit_details, omit_outputs
 from promptjury.runs.records import Calls, Report
 from promptjury.runs.store import FOLDER, Batch, Store, StoredRun
 from promptjury.workspace.discovery import discover
@@ -113,18 +114,15 @@ def plan_runs(
     # Naming a model or a file to record to asks for live calls, whatever the project does by default.
     if project.config.replay and not (options.replay or options.record or options.model):
         findings = Findings(project.files)
-        with findings.at(node := project.node["replay"]):
-            options = options.model_copy(
-                update={"replay": project.files.top / project.files.find(node.spelling, node.source.file)}
-            )
+        with findings.at(None):
+            options = options.model_copy(update={"replay": project.recording()})
         findings.raise_if_stopped()
-    suites = load_checked(
-        project,
-        targets,
-        Selection(
-            options.model, options.samples, options.case, options.where, options.project, live and not options.replay
-        ),
-    )
+    live = live and not options.replay
+    selection = Selection(options.model, options.samples, options.case, options.where, options.project, live)
+    try:
+        suites = load_checked(project, targets, selection)
+    except Invalid as invalid:
+        raise Invalid(map(omit_details, invalid.diagnostics)) if options.omit_outputs else invalid from None
     baselines = (
         find_baselines(project, Store(project.root / FOLDER), options.baseline, suites) if options.baseline else None
     )
@@ -141,7 +139,7 @@ def prepare(targets: Sequence[Target], given: dict[str, Any]) -> Session:
             options, planned, notices = plan_runs(project, targets, options, live=True)
         finally:  # not sooner, as the last results.json may be the baseline; and even if the suite is invalid
             reports.clear_folder(folder)
-        check_providers(project, [snapshot for _, snapshot in planned], options)
+        check_providers(project, planned, options)
         store = Store(_scratch_folder() if options.omit_outputs else project.root / FOLDER)
         switchboard = Switchboard(project, options, store.folder)
         batch = store.add(
@@ -158,7 +156,7 @@ def reopen(project: Project, options: Options) -> Session:
     kept = Options.model_validate_json((batch.folder / "options.json").read_bytes())
     options = options.model_copy(update={name: getattr(kept, name) for name in kept.model_fields_set})
     jobs = [Job.of(stored, stored.snapshot()) for stored in found]
-    check_providers(project, [job.snapshot for job in jobs], options)
+    check_providers(project, [Planned(job.run, job.snapshot) for job in jobs], options)
     return Session(project, store, batch, jobs, Switchboard(project, options, store.folder))
 
 

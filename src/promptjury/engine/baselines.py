@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import count, some_of
+from promptjury.engine.ancestry import Ancestry
 from promptjury.engine.changes import first_changed_line, prompt_diff
 from promptjury.gate.loosening import loosened_gate, loosened_suite
 from promptjury.providers.exchange import Reply
@@ -17,13 +17,13 @@ from promptjury.runs.history import lineage
 from promptjury.runs.records import Attempt, Comparison, Run
 from promptjury.runs.snapshot import Baseline
 from promptjury.runs.store import Store
-from promptjury.workspace.discovery import Entry, everything
+from promptjury.workspace.discovery import Entry
 from promptjury.workspace.findings import Findings, Reported
 from promptjury.workspace.git import Revision
 from promptjury.workspace.loader import SuiteReader
 from promptjury.workspace.project import Project
 from promptjury.workspace.suite import Prompt, Suite
-from promptjury.workspace.versions import EVAL, Version, is_ref, resolve, split_ref, versions
+from promptjury.workspace.versions import EVAL, Version, is_ref, resolve
 
 Pairing = tuple[Baseline | None, Comparison]
 
@@ -38,8 +38,9 @@ class Baselines(ABC):
     def notices(self) -> list[str]:
         return []
 
-    def _exempt(self, why: str) -> Pairing:
-        return None, Comparison(baseline=self.label, exempt=why, status="passed", reason=f"not compared: {why}")
+    def exempt(self, why: str, loosened: Sequence[str] = ()) -> Pairing:
+        reason = f"not compared: {why}"
+        return None, Comparison(baseline=self.label, exempt=why, status="passed", reason=reason, loosened=[*loosened])
 
     def _skipped(self, why: str) -> Pairing:
         return Baseline(skipped=why), Comparison(baseline=self.label)
@@ -59,12 +60,12 @@ def find_baselines(project: Project, store: Store, name: str, suites: Sequence[S
         raise Problem(f"the baseline `{name}` was not found", hint) from None
 
 
-def counterpart(model: str, now: Sequence[str], before: Sequence[str]) -> str:
-    """The same model if the baseline has it, or else the one whose place it took."""
+def counterpart(model: str, now: Sequence[str], before: Sequence[str]) -> str | None:
+    """The same model if the baseline has it, or else the one whose place it took, if it took one."""
     if model in before:
         return model
     dropped, added = [each for each in before if each not in now], [each for each in now if each not in before]
-    return dropped[min(added.index(model), len(dropped) - 1)] if dropped else before[0]
+    return dropped[min(added.index(model), len(dropped) - 1)] if dropped else None
 
 
 class StoredRuns(Baselines):
@@ -75,7 +76,7 @@ class StoredRuns(Baselines):
 
     def pair(self, suite: Suite, model: str, *, model_chosen: bool) -> Pairing:
         if not (old := stored_counterpart(self._runs, suite.name, model, suite.prompt.models)):
-            return self._exempt(f"the suite is not in {self.label}")
+            return self.exempt(f"there is no such run in {self.label}")
         if old.outputs_omitted:
             return self._skipped("the stored run omits its outputs")
         by_content: dict[str, dict[str, list[Reply | None]]] = {}
@@ -94,7 +95,7 @@ class StoredRuns(Baselines):
 def stored_counterpart(runs: Sequence[Run], suite: str, model: str, models: Sequence[str]) -> Run | None:
     alike = [run for run in runs if run.suite == suite] or [run for run in runs if lineage(run.suite) == lineage(suite)]
     by_model = {run.model: run for run in alike}
-    return by_model[counterpart(model, models, list(by_model))] if alike else None
+    return by_model.get(counterpart(model, models, list(by_model)) or "")
 
 
 def _reply(attempt: Attempt) -> Reply | None:
@@ -120,83 +121,63 @@ class OtherPrompt(Baselines):
     def pair(self, suite: Suite, model: str, *, model_chosen: bool) -> Pairing:
         try:
             if isinstance(reader := self._reader(suite), str):
-                return self._exempt(reader)
+                return self.exempt(reader)
             prompt = reader.prompt()
             readable = not reader.findings.errors
         except (Problem, Reported):
             return self._skipped(f"the suite cannot be read at {self.label}")
         baseline, comparison = (
-            self._sides(suite, model, prompt, model_chosen)
+            self._sides(suite, model, prompt, model_chosen, reader.project)
             if readable
             else self._skipped(f"the prompt cannot be read at {self.label}")
         )
         with suppress(Problem, Reported):  # what is wrong with the old cases does not matter any more
-            comparison.loosened = list(loosened_suite(reader.suite(), suite))
+            old = reader.suite(suite.prompt.models if model_chosen else ())
+            comparison.loosened = list(loosened_suite(old, suite))
         return baseline, comparison
 
-    def _sides(self, suite: Suite, model: str, prompt: Prompt, model_chosen: bool) -> Pairing:
+    def _sides(self, suite: Suite, model: str, prompt: Prompt, model_chosen: bool, then: Project) -> Pairing:
         provider = self.project.provider(model)
         if provider.is_application:
             if not provider.config.baseline:
-                return self._exempt(f"the application `{model}` has no `baseline` target")
+                return self.exempt(f"the application `{model}` has no `baseline` target")
             old_model = self.project.full_name(provider.config.baseline)
         elif model_chosen:
             old_model = model
-        else:
-            old_model = counterpart(model, suite.prompt.models, prompt.models) if prompt.models else ""
-            if not self._can_call(old_model):
-                return self._skipped(f"the baseline's model `{old_model}` is not among today's providers")
+        elif not prompt.models:
+            return self._skipped(f"the suite has no model at {self.label}")
+        elif not (named := counterpart(model, suite.prompt.models, prompt.models)):
+            return self.exempt(f"the model is new to the suite since {self.label}")
+        elif not (old_model := self._todays_name(named, then)):
+            return self._skipped(f"the baseline's model `{named}` is not among today's providers")
         sides = prompt, old_model, suite.prompt, model
         comparison = Comparison(
             baseline=self.label, model=old_model, prompt_diff=prompt_diff(*sides), changed_at=first_changed_line(*sides)
         )
         return Baseline(prompt=prompt, model=old_model, commit=self.commit), comparison
 
-    def _can_call(self, model: str) -> bool:
+    def _todays_name(self, model: str, then: Project) -> str:
+        """Empty if it cannot be called. Its provider's entry may have been renamed."""
         with suppress(Problem):
-            return not self.project.provider(model).is_application
-        return False
+            return "" if self.project.provider(model).is_application else model
+        old = then.provider(model)
+        for name, entry in self.project.config.providers.items():
+            if not old.is_application and (entry.type, entry.base_url) == (old.config.type, old.config.base_url):
+                return f"{name}/{model.partition('/')[2]}"
+        return ""
 
 
 class GitRevision(OtherPrompt):
     def __init__(self, project: Project, files: Revision, name: str) -> None:
-        self.project, self._files, self.commit = project, files, files.commit
+        self.project, self._ancestry, self.commit = project, Ancestry(project, files), files.commit
         self.label = name[:10] if files.commit.startswith(name) else name
 
-    @cached_property
-    def _then(self) -> Project:
-        return Project(self.project.root, self._files)
-
     def _reader(self, suite: Suite) -> SuiteReader | str:
-        entry = self._entry(suite)
-        return (
-            SuiteReader(self._then, Findings(self._files), entry) if entry else f"the suite is new since {self.label}"
-        )
-
-    def _entry(self, suite: Suite) -> Entry | None:
-        if suite.version:
-            evaluated = [
-                each
-                for each in versions(self._then, "prompts", split_ref(self.project, suite.name)[0])
-                if each.has(EVAL)
-            ]
-            paired = [each for each in evaluated if each.number == suite.version] or evaluated
-            return Entry(paired[-1].path(EVAL), paired[-1]) if paired else None
-        path = (
-            suite.source.file if self._files.exists(suite.source.file) else self._files.renamed.get(suite.source.file)
-        )
-        return (
-            Entry(path) if path else next((entry for entry in everything(self._then) if entry.name == suite.name), None)
-        )
+        return self._ancestry.earlier(suite) or f"the suite is new since {self.label}"
 
     def notices(self) -> list[str]:
         with suppress(Problem):
-            now = {lineage(entry.name) for entry in everything(self.project)}
-            if gone := [
-                entry.name
-                for entry in everything(self._then)
-                if lineage(entry.name) not in now and entry.path not in self._files.renamed.values()
-            ]:
+            if gone := [entry.name for entry in self._ancestry.removed]:
                 return [f"This change loosens the gate: {count(len(gone), 'suite')} removed ({some_of(gone)})."]
         return []
 

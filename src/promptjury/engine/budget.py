@@ -7,6 +7,10 @@ from decimal import Decimal
 from promptjury.providers.exchange import Halted, Reply
 
 
+class CapReached(Halted):
+    pass
+
+
 class Budget:
     """A cost is known only after its call. So calls in flight count as the dearest yet, and the first goes alone."""
 
@@ -22,7 +26,7 @@ class Budget:
         async with self._changed:
             await self._changed.wait_for(self._decided)
             if self._stopped or self._spent >= self._cap:
-                raise Halted(self._stopped or f"the cost cap of ${self._cap:f} was reached")
+                raise CapReached(self._stopped or f"the cost cap of ${self._cap:f} was reached")
             self._in_flight += 1
         try:
             reply = await call()

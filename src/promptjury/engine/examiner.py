@@ -9,9 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from promptjury.common.values import as_text
+from promptjury.engine.budget import CapReached
 from promptjury.engine.options import CacheMode
 from promptjury.engine.panel import AttemptPanel, Bench
-from promptjury.engine.recording import Occasion, ReplayMiss
+from promptjury.engine.recording import Occasion
 from promptjury.engine.switchboard import Answer, Switchboard
 from promptjury.gate.outcomes import attempt_outcome, mean
 from promptjury.metrics.assertion import Assertion
@@ -42,8 +43,8 @@ class Examiner:
     def __init__(self, suite: Suite, switchboard: Switchboard, calls: Calls) -> None:
         self.suite, self.switchboard, self.calls = suite, switchboard, calls
         self.halted: str | None = None
-        self.lacks_confirmation = False
-        """A replay had to do without the base side or the confirmation of its own recording."""
+        self.borrowed = False
+        """A replay took some of the base side from the base revision's recording."""
         self._schema = Schema(suite.prompt.output_schema) if suite.prompt.output_schema else None
         self._shared = [Assertion(spec.definition, templated=True) for spec in suite.assertions]
         self._bench = Bench(suite.judges, suite.default_judge)
@@ -137,13 +138,12 @@ class Examiner:
                 model, request, occasion if role == occasion.role else replace(occasion, role=role), cache
             )
         except Halted as halt:
-            self.halted = self.halted or str(halt)
-            raise
-        except ReplayMiss:
-            self.lacks_confirmation |= occasion.stage == "confirmation"
+            # A model that only the baseline uses, and that has been retired, costs the comparison and not the run.
+            if isinstance(halt, CapReached) or role != "candidate" or model == occasion.model:
+                self.halted = self.halted or str(halt)
             raise
         calls, cost = self.calls, answer.reply.cost_usd
-        self.lacks_confirmation |= answer.borrowed
+        self.borrowed |= answer.borrowed
         calls.cached += answer.origin == "cache"
         calls.replayed += answer.origin == "replay"
         if answer.origin == "live":

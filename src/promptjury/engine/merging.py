@@ -29,12 +29,8 @@ def joined(shards: Sequence[Run]) -> Run:
     parts = [shard.shard for shard in shards if shard.shard]
     if len(parts) < len(shards):
         raise Problem(f"one report of {name} is not a shard", "Merge the reports of `run --shard I/N`, and no others.")
-    if (
-        len(
-            {(shard.suite_digest, shard.outputs_omitted, part.count) for shard, part in zip(shards, parts, strict=True)}
-        )
-        > 1
-    ):
+    settings = {(shard.suite_digest, shard.commit, shard.outputs_omitted) for shard in shards}
+    if len(settings) > 1 or len({part.count for part in parts}) > 1:
         raise Problem(
             f"the shards of {name} do not match", "Run them all from one commit, with the same N, baseline and options."
         )

@@ -30,10 +30,11 @@ def plan(project: Project, suites: Sequence[Suite], options: Options, baselines:
         gate = replace(suite.gate, regression=options.regression or suite.gate.regression)
         prompt, grading = digest(_content(suite.prompt), 8), _grading_digest(suite)
         for model in suite.prompt.models:
-            compared = baselines if gate.regression_mode != "off" else None
-            baseline, comparison = (
-                compared.pair(suite, model, model_chosen=bool(options.model)) if compared else (None, None)
-            )
+            baseline, comparison = None, None
+            if baselines and options.regression != "off":
+                baseline, comparison = baselines.pair(suite, model, model_chosen=bool(options.model))
+                if gate.regression == "off":  # which this very change may have set, so say how it loosens the gate
+                    baseline, comparison = baselines.exempt("the suite has `regression: off`", comparison.loosened)
             against = baseline and [
                 baseline.prompt and _content(baseline.prompt),
                 baseline.model,
@@ -92,29 +93,19 @@ def _grading_digest(suite: Suite) -> str:
     )
 
 
-def check_providers(project: Project, snapshots: Sequence[Snapshot], options: Options) -> None:
-    """Every model that the runs may call must be set up and, under a cost cap, have a price."""
+def check_providers(project: Project, planned: Sequence[Planned], options: Options) -> None:
+    """Every model that a gate depends on must be set up and, under a cost cap, have a price."""
     if options.replay:
         return
-    models = {
-        model
-        for each in snapshots
-        for model in (each.model, *each.suite.judges_of(), each.baseline.model if each.baseline else "")
-    }
-    for model in sorted(filter(None, models)):
+    own = {model for _, each in planned for model in (each.model, *each.suite.judges_of())}
+    old = {each.baseline.model for _, each in planned if each.baseline}
+    gating = {run.comparison.model for run, _ in planned if run.comparison and run.comparison.gating}
+    for model in sorted(filter(None, own | old)):
         provider = project.provider(model)
-        if problem := provider.missing_setup():
-            raise Invalid(
-                [
-                    Diagnostic(
-                        "note",
-                        problem.message,
-                        problem.hint,
-                        project.node["providers"][provider.name].source,
-                        code="provider_setup",
-                    )
-                ]
-            )
+        if (problem := provider.missing_setup()) and (model in own or model in gating):
+            hint = problem.hint + " Only the baseline uses it: `--regression report` does without." * (model not in own)
+            source = project.node["providers"][provider.name].source
+            raise Invalid([Diagnostic("note", problem.message, hint, source, code="provider_setup")])
         if options.max_cost is not None and provider.price(model.partition("/")[2], Usage(1, 1)) is None:
             hint = f"Give `{provider.name}` `pricing: {{input: N, output: N}}` in promptjury.yaml (USD per million)."
             raise Problem(f"the price of `{model}` is unknown, so --max-cost cannot be kept", hint)

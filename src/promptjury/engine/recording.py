@@ -45,10 +45,6 @@ class Entry(Struct, frozen=True, kw_only=True):
     reply: Reply
 
 
-class ReplayMiss(CallError):
-    pass
-
-
 def read_entries(data: bytes, file: str) -> Iterator[Entry]:
     for number, line in enumerate(data.splitlines(), start=1):
         if line.strip():
@@ -73,7 +69,7 @@ class Replay:
         replies = self._by_request.get(_key(call, provider, request), {})
         return replies.get(call) or next(iter(replies.values()), None)
 
-    def miss(self, call: Occasion, provider: str, request: Request) -> ReplayMiss:
+    def miss(self, call: Occasion, provider: str, request: Request) -> CallError:
         recorded = self._by_case.get((call.suite, call.case, call.role), [])
         nearest = min(
             recorded, key=lambda entry: (entry.call.side != call.side, entry.call.model != call.model), default=None
@@ -84,7 +80,7 @@ class Replay:
             else "it is new or edited, or its call failed when recording"
         )
         what = f"case `{call.case}`" if call.role == "candidate" else f"the {call.role} of case `{call.case}`"
-        return ReplayMiss(f"the recording has no reply for {what}: {cause}. Record it again with --record")
+        return CallError(f"the recording has no reply for {what}: {cause}. Record it again with --record")
 
 
 def _difference(entry: Entry, call: Occasion, provider: str, request: Request) -> str:

@@ -20,6 +20,7 @@ from promptjury.gate.totals import is_mixed
 from promptjury.runs.logs import Results
 from promptjury.runs.records import Attempt, BaseResult, CaseResult, Confirmation, Outcome, Run
 from promptjury.runs.snapshot import Baseline, Snapshot
+from promptjury.workspace.rendering import variables_of
 
 _AHEAD_OF_JUDGES = 4
 
@@ -115,10 +116,19 @@ class Runner:
             try:
                 question = self._base_question(baseline, head)
             except Problem:
-                return BaseResult(skipped="the baseline's prompt reads something that the case lacks")
+                unmapped = (
+                    name for part in baseline.prompt.parts if part.inputs is None for name in variables_of(part)
+                )
+                lacking = {*unmapped} - {"case", *head.case.over(baseline.prompt.vars)}
+                what = f"a `{min(lacking)}`" if lacking else "something"
+                return BaseResult(skipped=f"the baseline's prompt reads {what} that the case lacks")
             if (question.model, question.request) == (head.model, head.request):
                 return BaseResult(status=result.status, score=result.score, same_request=True)
             attempts = await self.examiner.attempts(question, occasion, cache)
+            if self.examiner.switchboard.replay and all(attempt.output is None for attempt in attempts):
+                return BaseResult(
+                    skipped="the baseline's reply is in no recording; `--record` with `--baseline` adds it"
+                )
         return BaseResult(
             status=case_outcome(attempts, self.suite.sampling),
             score=mean([each.score for each in attempts]),
@@ -158,7 +168,7 @@ class Runner:
         await self._each(differing, second_look, "Drawing both prompts again, uncached")
 
     async def _confirm_flips(self, baseline: Baseline) -> None:
-        flips, examiner = self._screen().flips, self.examiner
+        flips, examiner, unrecorded = self._screen().flips, self.examiner, set[int]()
         planned = CONFIRMATION_SAMPLES if self.run.shard else confirmation_samples(len(flips))
 
         async def sample_both(position: int) -> None:
@@ -177,14 +187,15 @@ class Runner:
                 )
                 draw(drawn.base, old.status)
                 draw(drawn.head, new.status)
+            if examiner.switchboard.replay and drawn.planned in (drawn.base.errored, drawn.head.errored):
+                result.base.confirmation = None
+                unrecorded.add(position)
             self.results.put(result)
 
-        if flips and not examiner.lacks_confirmation:
+        if flips:
             await self._each(list(flips), sample_both, "Confirming flips on fresh samples")
-        if examiner.lacks_confirmation and self.run.comparison:
+        if self.run.comparison and (unrecorded or (examiner.borrowed and not flips)):
             self.run.comparison.screen_only = True
-            for result in filter(None, map(self.results.at, flips)):
-                self.results.put(replace(result, base=result.base and replace(result.base, confirmation=None)))
 
     async def _each(
         self, chosen: Sequence[int], work: Callable[[int], Awaitable[Outcome | None]], doing: str = ""

@@ -1,11 +1,12 @@
 """How a change weakens the gate itself, which no comparison of outputs would show."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from promptjury.common.values import count, digest, some_of
-from promptjury.workspace.suite import AssertionSpec, Gate, Sampling, Suite
+from promptjury.common.values import as_text, count, digest, some_of
+from promptjury.workspace.suite import AssertionSpec, Case, Gate, Sampling, Suite
 
 
 def loosened_gate(old: Gate, new: Gate) -> Iterator[str]:
@@ -31,6 +32,12 @@ def loosened_suite(old: Suite, new: Suite) -> Iterator[str]:
     yield from loosened_gate(old.gate, new.gate)
     if _share_needed(new.sampling) < _share_needed(old.sampling) and new.sampling.samples > 1:
         yield f"fewer of a case's samples need to pass, under the reducer {new.sampling.reducer}"
+    elif new.sampling.samples < old.sampling.samples and old.sampling.reducer == "all":
+        yield f"the samples that must all pass fell from {old.sampling.samples} to {new.sampling.samples}"
+    if len(new.prompt.models) < len(old.prompt.models):
+        yield f"fewer models are tested (no {some_of([m for m in old.prompt.models if m not in new.prompt.models])})"
+    if (judges := {*new.judges_of()}) and (replaced := {*old.judges_of()} - judges):
+        yield f"{some_of(sorted(replaced))} no longer judges"
     if gone := _missing(old.assertions, new.assertions):
         yield f"{count(len(gone), 'assertion')} of the suite removed or changed ({some_of(gone)})"
     if new.filtered:
@@ -39,12 +46,19 @@ def loosened_suite(old: Suite, new: Suite) -> Iterator[str]:
     pairs = [(case, by_id.get(case.id) or by_content.get(case.digest)) for case in old.cases]
     if removed := [case.id for case, now in pairs if now is None]:
         yield f"{count(len(removed), 'case')} removed ({some_of(removed)})"
+    checks = {*re.findall(r"\w+", as_text([spec.definition for spec in old.assertions]))}
+    if edited := [case.id for case, now in pairs if now and case.digest != now.digest and checks & _edits(case, now)]:
+        yield f"what the assertions read was edited in {count(len(edited), 'case')} ({some_of(edited)})"
     if thinner := [
         case.id
         for case, now in pairs
         if now and case.assertions and _missing(case.assertions, now.assertions + new.assertions)
     ]:
         yield f"assertions removed or changed in {count(len(thinner), 'case')} ({some_of(thinner)})"
+
+
+def _edits(old: Case, new: Case) -> set[str]:
+    return {name for name, value in old.variables.items() if new.fields.get(name, value) != value}
 
 
 def _share_needed(sampling: Sampling) -> float:

@@ -51,7 +51,7 @@ class Screen:
         self._changes: Counter[Change] = Counter()
         self._skipped: Counter[str] = Counter()
         self._blind: Counter[str] = Counter()
-        self._differing = 0
+        self._differing = self._at_stake = 0
         self._before, self._after = Totals(), Totals()
 
     def add(self, result: CaseResult) -> None:
@@ -64,6 +64,8 @@ class Screen:
                 self._blind["passed on the baseline and errored now"] += 1
             elif (base.status, result.status) == ("errored", "failed"):
                 self._blind["failed now and errored on the baseline"] += 1
+            elif base.status == result.status == "errored" and not base.same_request:
+                self._blind["errored on both sides"] += 1
             return
         self._before.add(base.status, base.score, base.attempts or result.attempts)
         self._after.add(result.status, result.score, result.attempts)
@@ -71,6 +73,7 @@ class Screen:
             self.flips[result.position] = result.id, base.confirmation
         if not base.same_request:
             self._differing += 1
+            self._at_stake += base.status == "passed"
             self._strata.append(stratum := Stratum(*_counts(base.attempts), *_counts(result.attempts)))
             self.any_worse |= stratum.base_passed * stratum.head_failed > stratum.base_failed * stratum.head_passed
             self.used_cache |= any(_was_cached(attempt) for attempt in (*base.attempts, *result.attempts))
@@ -99,11 +102,8 @@ class Screen:
             before=self._before.summary() if compared else None,
             after=self._after.summary() if compared else None,
         )
-        undecided = (
-            0
-            if comparison.screen_only
-            else len(self.flips) - sum(a in ("regressed", "flaky") for a in answers.values())
-        )
+        settled = sum(answer in ("regressed", "flaky") for answer in answers.values())
+        undecided = len(answers if comparison.screen_only else self.flips) - settled
         against = f"against {comparison.baseline}"
         if regressed:
             result.status, result.reason = (
@@ -127,6 +127,7 @@ class Screen:
         elif not compared:
             cause = "".join(f": {why}" for why, _ in self._skipped.most_common(1))
             result.status, result.reason = "inconclusive", f"no case could be compared {against}{cause}"
+            result.reason += "; `--regression report` accepts that" * comparison.gating
         else:
             result.status, result.detectable_drop = "passed", detectable_drop(len(self.flips) + result.fixed)
             result.reason = f"no regression {against}; {self._reach(result)}"
@@ -136,9 +137,11 @@ class Screen:
         """What a comparison that found nothing could have found."""
         if not self._differing:
             return "every request is the same"
+        if not self._at_stake:
+            return "the baseline passes no case under today's assertions, so none could regress"
         drop = result.detectable_drop or 0
-        seen = [] if result.screen_only else ["any case that broke outright"]
-        seen += [f"a drop of {drop:,} in {count(self._differing, 'case')}"] if drop <= self._differing else []
+        seen = [] if result.screen_only else [f"any of {count(self._at_stake, 'passing case')} break outright"]
+        seen += [f"a drop of {drop:,} in {count(self._differing, 'case')}"] if drop <= self._at_stake else []
         return f"it could have seen {', or '.join(seen)}" if seen else "there are too few cases to have seen one"
 
 

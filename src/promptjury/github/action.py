@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from promptjury import api
+from promptjury.api.running import runnable
 from promptjury.common.problems import Aborted, Diagnostic, Problem
 from promptjury.github import runner
 from promptjury.github.base import find_baseline
@@ -20,6 +21,9 @@ from promptjury.reports.annotations import Annotation
 from promptjury.reports.markdown import SUMMARY_BYTES
 from promptjury.reports.progress import show_progress
 from promptjury.runs.records import EXIT_CODES
+from promptjury.runs.store import FOLDER, Store
+from promptjury.workspace.discovery import root_of
+from promptjury.workspace.git import head_commit
 
 
 def main() -> int:
@@ -51,23 +55,30 @@ def _refuse_unsafe_trigger(event: Event) -> None:
 
 
 def _evaluate(inputs: Inputs, event: Event, workspace: Path) -> Ending:
-    try:
-        if not (folder := workspace / inputs.working_directory).is_dir():
-            hint = "Give a path from the top of the repository, and run actions/checkout first."
-            raise Problem(f"the `working-directory` {inputs.working_directory} is not a folder", hint)
-        with chdir(folder):
-            return _run(inputs, event, workspace)
-    except Aborted as problem:
-        return NotRun("inconclusive", problem.diagnostics)
-    except Problem as problem:
-        stoppers = problem.causes
-        if event.lacks_secrets and all(found.code == "provider_setup" for found in stoppers):
-            return _without_secrets(inputs, stoppers)
-        return NotRun("invalid", stoppers)
+    if not (folder := workspace / inputs.working_directory).is_dir():
+        hint = "Give a path from the top of the repository, and run actions/checkout first."
+        message = f"the `working-directory` {inputs.working_directory} is not a folder"
+        return NotRun("invalid", [Diagnostic("error", message, hint)])
+
+    def attempt(targets: list[str]) -> Ending:
+        try:
+            return _run(targets, inputs, event, workspace)
+        except Problem as problem:
+            return NotRun("inconclusive" if isinstance(problem, Aborted) else "invalid", problem.causes)
+
+    with chdir(folder):
+        ending = attempt(targets := paths(inputs.suites))
+        if not (event.lacks_secrets and isinstance(ending, NotRun) and ending.needs_keys):
+            return ending
+        # Not in a shard, where the merge would take these suites for all of them.
+        if not inputs.shard and (keyless := runnable(*targets, **inputs.options)):
+            if isinstance(partial := attempt(keyless), Reported) and partial.exit_code:
+                return partial
+            clear_folder(api.report_folder(*targets, out=inputs.out))  # its green is not the step's
+        return _without_secrets(inputs, ending.diagnostics)
 
 
-def _run(inputs: Inputs, event: Event, workspace: Path) -> Ending:
-    targets = paths(inputs.suites)
+def _run(targets: list[str], inputs: Inputs, event: Event, workspace: Path) -> Ending:
     out = Path(inputs.out) if inputs.out else None
     folder = api.report_folder(*targets, out=out).resolve()
     shown = folder.relative_to(workspace) if folder.is_relative_to(workspace) else folder  # later steps are outside
@@ -76,8 +87,8 @@ def _run(inputs: Inputs, event: Event, workspace: Path) -> Ending:
         return Reported(report, shown, report.exit_code)
 
     try:
-        options = inputs.options if inputs.resume else _options(inputs, event)  # a resumed run keeps its own
-    except Aborted:
+        options = _resuming(inputs, targets) if inputs.resume else _options(inputs, event)
+    except Problem:
         clear_folder(folder)
         raise
     if inputs.dry_run:
@@ -91,6 +102,14 @@ def _run(inputs: Inputs, event: Event, workspace: Path) -> Ending:
     return Reported(report, shown, report.exit_code)
 
 
+def _resuming(inputs: Inputs, targets: list[str]) -> dict[str, Any]:
+    """A restored history has the runs of other commits, whose verdict is not this one's."""
+    root = root_of(targets)
+    if (run := Store(root / FOLDER).find(inputs.resume or "")[0].header()).commit != head_commit(root):
+        raise Problem(f"run {run.id} tested another commit", "Leave out `resume`, to start afresh.")
+    return inputs.options
+
+
 def _options(inputs: Inputs, event: Event) -> dict[str, Any]:
     options = inputs.options
     if inputs.regression != "off":
@@ -101,7 +120,9 @@ def _options(inputs: Inputs, event: Event) -> dict[str, Any]:
 
 
 def _without_secrets(inputs: Inputs, missing: list[Diagnostic]) -> NotRun:
-    message = "the suites are valid but did not run: pull requests from forks and Dependabot get no secrets"
+    message = (
+        "the suites that need a key are valid but did not run: pull requests from forks and Dependabot get no secrets"
+    )
     hint = "A maintainer can review the change and push it to a branch of this repository."
     notes = [Diagnostic("note", found.message, source=found.source) for found in missing]
     if inputs.fork_without_secrets == "validate":

@@ -51,6 +51,11 @@ class NotRun:
     def exit_code(self) -> int:
         return EXIT_CODES[self.status]
 
+    @property
+    def needs_keys(self) -> bool:
+        """And nothing else."""
+        return all(found.code == "provider_setup" for found in self.diagnostics)
+
     def log(self) -> Iterable[str]:
         yield from annotate_diagnostics(self.diagnostics)
         yield describe(self.diagnostics)

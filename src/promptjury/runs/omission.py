@@ -4,6 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from promptjury.common.problems import Diagnostic
 from promptjury.common.values import digest
 from promptjury.metrics.results import AssertionResult
 from promptjury.runs.records import Attempt, CaseResult, Labels, Run
@@ -27,6 +28,15 @@ def omit_outputs(run: Run) -> Run:
         comparison=run.comparison and replace(run.comparison, prompt_diff=""),
         thumbnails={},
         results=Mapped(partial(_case, keys), run.results),
+    )
+
+
+def omit_details(found: Diagnostic) -> Diagnostic:
+    """A mistake in a case is shown with the case's own text."""
+    if found.code:
+        return found
+    return replace(
+        found, message=f"this is not valid; {_OMITTED}", hint="`promptjury validate` shows them.", excerpt=""
     )
 
 

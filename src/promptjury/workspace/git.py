@@ -70,20 +70,9 @@ class Revision(Files):
 
     @cached_property
     def renamed(self) -> dict[str, str]:
-        """For each suite that git sees as renamed between this commit and the index, its old path by its new one."""
-        listing = git(
-            self.top,
-            "diff-index",
-            "--cached",
-            "-M",
-            "-z",
-            "--name-status",
-            "--diff-filter=R",
-            self.commit,
-            "--",
-            "*.eval.*",
-        )
-        fields = listing.split("\0")
+        """For each manifest that git sees as renamed between this commit and the index, its old path by its new."""
+        flags = "--cached", "-M", "-z", "--name-status", "--diff-filter=R"
+        fields = git(self.top, "diff-index", *flags, self.commit, "--", "*eval.*", "*promptjury.yaml").split("\0")
         return dict(zip(fields[2::3], fields[1::3], strict=False))
 
     def _cat(self, mode: str, path: str) -> bytes:

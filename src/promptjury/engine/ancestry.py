@@ -1,0 +1,73 @@
+"""Which suite of an earlier commit a suite of today is, through moves and renames, so that none evades the gate."""
+
+from contextlib import suppress
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from promptjury.common.problems import Problem
+from promptjury.runs.history import lineage
+from promptjury.workspace.discovery import Entry, everything
+from promptjury.workspace.findings import Findings, Reported
+from promptjury.workspace.git import Revision
+from promptjury.workspace.loader import SuiteReader
+from promptjury.workspace.project import CONFIG, Project
+from promptjury.workspace.suite import Suite
+from promptjury.workspace.versions import EVAL, versions
+
+
+class Ancestry:
+    def __init__(self, project: Project, files: Revision) -> None:
+        self._now, self._files = project, files
+
+    def earlier(self, suite: Suite) -> SuiteReader | None:
+        entry = (self._version(suite) if suite.version else self._file(suite)) or self._with_its_cases(suite)
+        return self._reader(entry) if entry else None
+
+    @cached_property
+    def removed(self) -> list[Entry]:
+        """The suites that are gone, as far as git can tell."""
+        names, moved = {lineage(entry.name) for entry in everything(self._now)}, {*self._files.renamed.values()}
+        return [each for each in everything(self._then) if lineage(each.name) not in names and each.path not in moved]
+
+    @cached_property
+    def _then(self) -> Project:
+        """In the folder where it was."""
+        files, folder = self._files, self._now.path()
+        if not files.exists(self._now.path(CONFIG)):
+            for new, old in files.renamed.items():
+                for parent in PurePosixPath(old).parents if PurePosixPath(new).is_relative_to(folder) else ():
+                    if files.exists(str(parent / CONFIG)):
+                        return Project(files.top / parent, files)
+        return Project(self._now.root, files)
+
+    def _reader(self, entry: Entry) -> SuiteReader:
+        return SuiteReader(self._then, Findings(self._files), entry)
+
+    def _old_path(self, suite: Suite) -> str | None:
+        return (
+            suite.source.file if self._files.exists(suite.source.file) else self._files.renamed.get(suite.source.file)
+        )
+
+    def _file(self, suite: Suite) -> Entry | None:
+        if path := self._old_path(suite):
+            return Entry(path)
+        return next((entry for entry in everything(self._then) if entry.name == suite.name), None)
+
+    def _version(self, suite: Suite) -> Entry | None:
+        """The one of the same number, or else the draft, or else the newest."""
+        for path in filter(None, (suite.source.file, self._old_path(suite))):
+            known = versions(self._then, "prompts", PurePosixPath(path).parent.parent.name)
+            evaluated = [each for each in known if each.has(EVAL)]
+            if paired := [each for each in evaluated if each.number == suite.version] or evaluated:
+                return Entry(paired[-1].path(EVAL), paired[-1])
+        return None
+
+    def _with_its_cases(self, suite: Suite) -> Entry | None:
+        """Git sees no rename where most of the file changed too."""
+        contents = {case.digest for case in suite.cases}
+        for entry in self.removed:
+            with suppress(Problem, Reported):
+                old = {case.digest for case in self._reader(entry).suite().cases}
+                if 2 * len(old & contents) > min(len(old), len(contents)):
+                    return entry
+        return None
