@@ -321,3 +321,16 @@ def test_error_pages_are_never_the_output(wire):
     first, *rest = complete_all(provider(type="http", url=wire.url), [case()] * 6, in_flight=1)
     assert (type(first), first.text, first.retries) == (Reply, "Mars", 3)
     assert {(type(each), str(each)) for each in rest} == {(CallError, "it: HTTP 404: no such order")}
+
+
+def test_a_log_line_before_a_commands_json_is_not_graded(app):
+    noisy = app("command", "def answer(given): return print('loading') or {'output': 'Venus', 'metadata': 'Mars'}")
+    with pytest.raises(CallError, match="log to standard error"):
+        complete(noisy, case())
+
+
+@both_processes
+def test_a_password_in_a_url_variable_is_hidden(app, kind, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgres://user:canary-123456@db/app")
+    with pytest.raises(CallError, match=r"user:\[hidden\]@db"):
+        complete(app(kind, "def answer(given): raise OSError(os.environ['DATABASE_URL'])"), case())

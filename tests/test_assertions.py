@@ -144,6 +144,11 @@ def test_a_regex_past_its_limits_is_an_error_even_when_negated(output, pattern):
         ({"type": "regex", "value": "sorry", "negate": True}, "errored", False),
         ({"kind": "expression", "expression": "!output.contains('sorry')"}, "errored", False),
         ({"kind": "expression", "expression": "output != 'sorry!'"}, "completed", True),
+        ({"kind": "expression", "expression": "!['sorry'].exists(w, output.contains(w))"}, "errored", False),
+        ({"kind": "expression", "expression": "output.contains('sorry') == false"}, "errored", False),
+        ({"kind": "expression", "expression": "output.indexOf('sorry') == -1"}, "errored", False),
+        ({"kind": "expression", "expression": "!false && 'is' in output.split(' ')"}, "completed", True),
+        ({"type": "regex", "value": "^(?!.*sorry)"}, "errored", False),
     ],
 )
 def test_a_cut_off_reply_cannot_prove_an_absence(assertion, status, passed):

@@ -170,3 +170,9 @@ def test_a_sample_takes_each_group_and_ignores_the_order_of_rows(project):
     first = sampled(rows)
     assert len(first) == len({output.partition(":")[0] for output in first}) == 77
     assert sampled(rows[::-1]) == first != sampled(rows, seed=1)
+
+
+@pytest.mark.parametrize("row", ["Question,input", "id,notes"])
+def test_a_row_of_words_that_could_name_columns_is_a_case(project, row):
+    use(project, "rows.csv", f"question,key\none,a\n{row}\ntwo,b\n", "output != ''")
+    assert [output for *_, output in graded(project.run())] == ["one", row.partition(",")[0], "two"]

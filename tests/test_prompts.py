@@ -130,3 +130,9 @@ def test_a_document_is_checked_by_its_content(project, name, content, said):
     project.write(f"evals/{name}", content)
     project.suite(cases=[{"q": "ok", "documents": [name]}])
     assert said in project.refusal()
+
+
+def test_a_schema_may_be_named_as_other_files_are(project):
+    project.write("evals/schema.json", {"type": "object"})
+    project.suite(prompt={"template": "[1]", "output_schema": {"file": "schema.json"}}, assertions=[{"kind": "schema"}])
+    assert project.run().statuses == ["failed"]

@@ -101,3 +101,8 @@ def test_the_pytest_plugin_imports_nothing_until_its_fixture_is_used(project):
         [sys.executable, "-m", "pytest", "-q", "-o", "addopts="], capture_output=True, text=True, env={}
     )
     assert "1 failed, 1 passed" in done.stdout and '"Mars" is not in "Venus"' in done.stdout
+
+
+def test_a_result_is_true_only_if_it_passed():
+    check = {"type": "contains", "value": "Mars"}
+    assert promptjury.evaluate("Mars", check) and not promptjury.evaluate("Venus", check)

@@ -93,3 +93,12 @@ def test_no_path_leads_into_git_or_out_by_a_link(project, tmp_path, path):
     (secret := tmp_path / "secret.txt").write_text("canary")
     (project.root / "evals/link.txt").symlink_to(secret)
     assert "outside the repository's own files" in project.refusal()
+
+
+def test_a_linked_folder_is_followed_and_a_misnamed_suite_is_pointed_out(project):
+    for path in ("common/linked.eval.yaml", "evals/other.evals.yaml"):
+        project.write(path, project.suite().read_bytes())
+    (project.root / "evals/common").symlink_to("../common")
+    (project.root / "evals/loop").symlink_to(".")
+    outcome = project.run()
+    assert suites(outcome) == ["linked", "s"] and "other.evals.yaml:1:1: this file is not run" in outcome.out

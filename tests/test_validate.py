@@ -56,6 +56,16 @@ def test_a_sound_suite_is_valid(project):
         (HEAD.replace('"}', '", temperature: 0}') + CASES + CHECK, 1, "under `parameters`"),
         ("```yaml\n" + HEAD + CASES + CHECK + "```", 1, "Markdown fence"),
         (HEAD + CHECK + "cases:\n- id:\xa0a\n  q: ok", 6, "no-break space"),
+        (HEAD + CHECK + "cases:\n- {q: Hello, who are you}", 5, "holds a comma"),
+        (HEAD.replace("{{q}}", "Say {q}") + CASES + CHECK, 1, "`syntax: format`"),
+        (HEAD.replace("{{q}}", "Say $q") + CASES + CHECK, 1, "`syntax: dollar`"),
+        (HEAD.replace('"}', '", output_schema: {a: {type: string}}}') + CASES + CHECK, 1, "allows any value"),
+        (HEAD.replace('"}', '", output_schema: {items: {requierd: [a]}}}') + CASES + CHECK, 1, "`required`?"),
+        (HEAD.replace('"}', '", parameters: {stream: true}}') + CASES + CHECK, 1, "Remove it"),
+        (HEAD + CASES + 'assertions: [{type: regex, value: "\\bok"}]', 4, "single quotes"),
+        (HEAD + CHECK.replace("ok", "'{{q}}'") + "cases: [{q: 3.10}]", 4, "searched for 3.1"),
+        (HEAD + "assertions: [{type: contains_any, value: '{{q}}'}]\ncases: [{q: '[\"a\"]'}]", 4, "`dataset.schema`"),
+        (HEAD + "assertions: [{kind: expression, expression: output.contains(q)}]\ncases: [{q: ''}]", 4, "is empty"),
         ("", 1, "empty"),
     ],
 )
@@ -184,3 +194,18 @@ def test_yamls_surprises_stay_strings(project, word):
     check = "assertions: [{kind: expression, expression: output == case.q}]"
     project.write("evals/s.eval.yaml", f"{HEAD}cases:\n- q: {word}\n{check}")
     assert project.run().code == 0 and project.server.calls[0].last == word
+
+
+@pytest.mark.parametrize(
+    ("assertion", "said"),
+    [
+        ({"kind": "expression", "expression": "!output.contains('{{q}}')"}, "not a template"),
+        ({"type": "not_contains", "value": "{{q}}"}, "plain text in a case's own assertion"),
+        ({"type": "tool_call", "name": "delete_users", "negate": True}, "Did you mean `delete_user`?"),
+    ],
+)
+def test_a_doubt_that_stops_nothing_is_in_the_runs_reports(project, assertion, said):
+    prompt = {"template": "{{q}}", "tools": [{"name": "delete_user"}]}
+    project.suite(prompt=prompt, cases=[{"q": "ok", "assertions": [assertion]}])
+    outcome = project.run()
+    assert outcome.code == 0 and said in outcome.out

@@ -205,3 +205,25 @@ def test_no_command_changes_a_published_version(project, command):
     publish(project)
     outcome = project.cli(*command.format("@acme/extraction@1.0.0").split())
     assert outcome.code == 2 and "is frozen" in outcome.err
+
+
+def test_publishing_freezes_what_the_eval_pins(project):
+    write_dataset(project, "words@1.0.0", [{"text": "ok"}])
+    write_prompt(project, "extraction@draft", {"userPrompt": "{{text}}"}, definition=echo_eval())
+    assert states(project)["@acme/words@1.0.0"] == "unlocked"
+    publish(project)
+    assert set(states(project).values()) == {"published"}
+
+
+def test_a_newer_version_with_no_eval_is_pointed_out(project):
+    write_draft(project)
+    publish(project)
+    write_prompt(project, "extraction@draft", {"userPrompt": "Untested"})
+    assert f"{DRAFT} has no eval, so @acme/extraction@1.0.0 is tested" in project.run().out
+
+
+def test_get_keeps_edits_that_were_not_pushed(project):
+    write_draft(project)
+    project.write("eval.yaml", "# mine")
+    project.cli("eval", "get", DRAFT, "--file", "eval.yaml")
+    assert project.read("eval.yaml.bak") == "# mine"

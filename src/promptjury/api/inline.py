@@ -6,6 +6,7 @@ from typing import Any
 
 from promptjury.api.interrupts import run_sync
 from promptjury.api.loading import Target
+from promptjury.common.problems import Problem
 from promptjury.engine.options import Options
 from promptjury.engine.panel import AttemptPanel, Bench
 from promptjury.engine.recording import Occasion
@@ -40,6 +41,8 @@ def evaluate(subject: str | Context, assertion: dict[str, Any], *, root: Target 
 
 async def evaluate_async(subject: str | Context, assertion: dict[str, Any], *, root: Target = ".") -> AssertionResult:
     load_installed_plugins()
+    if not isinstance(subject, str | Context):
+        raise Problem(f"a {type(subject).__name__} cannot be graded", "Give the output's text, or a Context.")
     checked, context = Assertion(assertion), Context(subject) if isinstance(subject, str) else subject
     if checked.type != "rubric_judge" or context.panel:
         return await checked.evaluate(context)

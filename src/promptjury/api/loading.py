@@ -6,11 +6,11 @@ from pathlib import Path
 
 from promptjury.authoring.evals import check_eval
 from promptjury.common.problems import Diagnostic, Problem
-from promptjury.workspace.discovery import discover, root_of
+from promptjury.workspace.discovery import root_of
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.plugins import load_plugins
 from promptjury.workspace.project import Project
-from promptjury.workspace.selection import Selection, load_suites
+from promptjury.workspace.selection import Selection, load_targets
 from promptjury.workspace.versions import all_versions, resolve
 
 Target = str | os.PathLike[str]
@@ -40,9 +40,7 @@ def validate(*targets: Target, file: Target | None = None) -> list[Diagnostic]:
     findings = Findings(project.files)
     with findings.at(None):
         project.recording()
-    with findings.at(None):
-        entries = discover(project, names_of(targets))
-        load_suites(project, entries, findings, Selection(live=not project.config.replay))
+    load_targets(project, names_of(targets), findings, Selection(live=not project.config.replay))
     for version in () if targets else all_versions(project):  # also those that no suite uses today
         with findings.at(None):
             version.verify()

@@ -8,7 +8,7 @@ from pathlib import Path
 from promptjury import reports
 from promptjury.api.loading import Target, names_of
 from promptjury.common.disk import make_ignored_folder
-from promptjury.common.problems import Aborted
+from promptjury.common.problems import Aborted, Problem
 from promptjury.gate.verdict import worst_status
 from promptjury.runs.history import histories
 from promptjury.runs.records import Report, Run
@@ -36,6 +36,8 @@ def render(report: Report, format: str = "console") -> str:
 
 
 def report_folder(*targets: Target, out: Target | None = None) -> Path:
+    if out and Path(out).is_file():
+        raise Problem(f"`{out}` is a file", "Name a folder for the reports.")
     return Path(out) if out else root_of(names_of(targets)) / DEFAULT_FOLDER
 
 

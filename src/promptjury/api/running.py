@@ -124,7 +124,7 @@ class LoadedSuite:
 def load_suite(target: Target) -> LoadedSuite:
     """Raises Problem, with every diagnostic, if the suite could not run."""
     project = open_project(target)
-    suite, *others = load_checked(project, [target], Selection(live=False))
+    (suite, *others), _ = load_checked(project, [target], Selection(live=False))
     if others:
         raise Problem(f"`{target}` names several suites", "Name one.")
     return LoadedSuite(project.files.top / suite.source.file, suite)

@@ -27,10 +27,9 @@ from promptjury.engine.switchboard import Journal, Switchboard
 from promptjury.runs.omission import omit_details, omit_outputs
 from promptjury.runs.records import Calls, Report
 from promptjury.runs.store import FOLDER, Batch, Store, StoredRun
-from promptjury.workspace.discovery import discover
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.project import Project
-from promptjury.workspace.selection import Selection, load_suites
+from promptjury.workspace.selection import Selection, load_targets
 from promptjury.workspace.suite import Suite
 
 
@@ -101,11 +100,12 @@ def read_options(options: dict[str, Any]) -> Options:
     )
 
 
-def load_checked(project: Project, targets: Sequence[Target], selection: Selection) -> list[Suite]:
+def load_checked(project: Project, targets: Sequence[Target], selection: Selection) -> tuple[list[Suite], list[str]]:
+    """With the doubts that stop nothing, for the reports. Those say by themselves that a suite has no gate."""
     findings = Findings(project.files)
-    suites = load_suites(project, discover(project, names_of(targets)), findings, selection)
+    suites = load_targets(project, names_of(targets), findings, selection)
     findings.raise_if_stopped()
-    return suites
+    return suites, [str(found) for found in findings.diagnostics() if not found.code]
 
 
 def plan_runs(
@@ -120,13 +120,14 @@ def plan_runs(
     live = live and not options.replay
     selection = Selection(options.model, options.samples, options.case, options.where, options.project, live)
     try:
-        suites = load_checked(project, targets, selection)
+        suites, doubts = load_checked(project, targets, selection)
     except Invalid as invalid:
         raise Invalid(map(omit_details, invalid.diagnostics)) if options.omit_outputs else invalid from None
     baselines = (
         find_baselines(project, Store(project.root / FOLDER), options.baseline, suites) if options.baseline else None
     )
-    return options, list(plan(project, suites, options, baselines)), baselines.notices() if baselines else []
+    notices = [*(baselines.notices() if baselines else ()), *(() if options.omit_outputs else doubts)]
+    return options, list(plan(project, suites, options, baselines)), notices
 
 
 def prepare(targets: Sequence[Target], given: dict[str, Any]) -> Session:

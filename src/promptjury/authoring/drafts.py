@@ -2,6 +2,7 @@
 
 import posixpath
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from promptjury.workspace.versions import (
     Version,
     all_versions,
     check_number,
+    is_ref,
     read_lock,
     resolve,
     split_ref,
@@ -90,6 +92,9 @@ def publish(project: Project, kind: Kind, ref: str, number: str) -> tuple[Versio
         raise Invalid(found)
     lock = read_lock(project)
     getattr(lock, kind)[published.key] = source.digest()
+    for pinned_kind, pin in _pins(source):  # one that was made by hand would leave the eval unfrozen
+        pinned = resolve(project, pinned_kind, pin.value)
+        getattr(lock, pinned_kind).setdefault(pinned.key, pinned.digest())
     _folder(source).rename(_folder(published))
     try:
         write_atomically(
@@ -98,7 +103,7 @@ def publish(project: Project, kind: Kind, ref: str, number: str) -> tuple[Versio
     except OSError:
         _folder(published).rename(_folder(source))
         raise
-    return published, [each for each in found if each.stops_run and not each.code]
+    return published, [each for each in found if each.stops_run and each.code != "provider_setup"]
 
 
 def _faults(version: Version) -> list[Diagnostic]:
@@ -111,7 +116,7 @@ def _faults(version: Version) -> list[Diagnostic]:
         elif version.has(EVAL):
             found = check_eval(version)
             with suppress(Problem):  # among those found
-                _refuse_drafts(project.parse(version.path(EVAL)), findings)
+                _refuse_drafts(version, findings)
         else:  # its text may be in any syntax, which only a mapping tells
             version_files(version)
             spec, node = PromptSpec.model_construct(), Node(None, Source(version.path()))
@@ -119,9 +124,19 @@ def _faults(version: Version) -> list[Diagnostic]:
     return found + findings.diagnostics()
 
 
-def _refuse_drafts(definition: Node, findings: Findings) -> None:
-    for holder in (definition["dataset"], *(judge["prompt"] for judge in definition["judges"])):
-        ref = holder if isinstance(holder.value, str) else holder["ref"]
+def _pins(version: Version) -> Iterator[tuple[Kind, Node]]:
+    """The refs in its eval."""
+    if version.has(EVAL):
+        definition = version.project.parse(version.path(EVAL))
+        holders: list[tuple[Kind, Node]] = [("datasets", definition["dataset"])]
+        holders += [("prompts", judge["prompt"]) for judge in definition["judges"]]
+        for kind, holder in holders:
+            if is_ref((ref := holder if isinstance(holder.value, str) else holder["ref"]).spelling):
+                yield kind, ref
+
+
+def _refuse_drafts(version: Version, findings: Findings) -> None:
+    for _, ref in _pins(version):
         if ref.spelling.endswith(f"@{DRAFT}"):
             message = f"a published version cannot depend on the draft `{ref.value}`"
             findings.error(message, "Publish that first, and pin its number.", ref.source)

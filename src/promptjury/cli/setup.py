@@ -17,7 +17,7 @@ def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="The project's root.")] = Path(),
     model: Annotated[str, Option(metavar="PROVIDER/MODEL", help="The starter suite's model.")] = "openai/gpt-5.4-mini",
 ) -> None:
-    """Write a gated starter suite and a GitHub workflow, overwriting nothing."""
+    """Write a starter suite and its workflow, overwriting nothing."""
     from promptjury.authoring.scaffold import scaffold
     from promptjury.cli import output
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from promptjury.workspace.versions import Kind, Version
 
 app.add_typer(version_app := group("Draft, publish and list versions of prompts and datasets."), name="version")
-app.add_typer(eval_app := group("Get, save and delete the eval of a prompt version."), name="eval")
+app.add_typer(eval_app := group("Get, save and delete a version's eval. To use one: `validate`, `run`."), name="eval")
 
 Dataset = Annotated[
     bool,
@@ -118,7 +118,12 @@ def get(
     from promptjury.common.disk import write_atomically
 
     text = eval_text(_version(ref))
-    write_atomically(file, [text.encode()]) if file else output.write([text])
+    if not file:
+        return output.write([text])
+    if file.exists() and (old := file.read_bytes()) != text.encode():  # it may hold edits that were never pushed
+        write_atomically(kept := file.with_name(f"{file.name}.bak"), [old])
+        output.tell(f"What was in {file} is now in {kept}")
+    return write_atomically(file, [text.encode()])
 
 
 @eval_app.command()

@@ -31,8 +31,11 @@ class Diagnostic(Struct, frozen=True):
     excerpt: str = ""
     """The text of the source line."""
     stops_run: bool = True
-    code: Literal["provider_setup"] | None = None
-    """Marks a finding about the machine rather than the files."""
+    code: Literal["provider_setup", "no_gate"] | None = None
+    """Marks the findings that callers tell apart."""
+
+    def __str__(self) -> str:
+        return f"{self.source or 'promptjury'}: {self.message}. {self.hint}".strip()
 
 
 class Problem(Exception):
@@ -62,8 +65,7 @@ class Invalid(Problem):
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self._diagnostics = list(diagnostics)
-        lines = (f"{d.source or 'promptjury'}: {d.message}. {d.hint}".strip() for d in self._diagnostics if d.stops_run)
-        super().__init__("\n".join(lines))
+        super().__init__("\n".join(str(found) for found in self._diagnostics if found.stops_run))
 
     @property
     def diagnostics(self) -> list[Diagnostic]:

@@ -44,9 +44,7 @@ class Ancestry:
         return SuiteReader(self._then, Findings(self._files), entry)
 
     def _old_path(self, suite: Suite) -> str | None:
-        return (
-            suite.source.file if self._files.exists(suite.source.file) else self._files.renamed.get(suite.source.file)
-        )
+        return path if self._files.exists(path := suite.source.file) else self._files.renamed.get(path)
 
     def _file(self, suite: Suite) -> Entry | None:
         if path := self._old_path(suite):

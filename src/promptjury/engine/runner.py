@@ -21,6 +21,7 @@ from promptjury.runs.logs import Results
 from promptjury.runs.records import Attempt, BaseResult, CaseResult, Confirmation, Outcome, Run
 from promptjury.runs.snapshot import Baseline, Snapshot
 from promptjury.workspace.rendering import variables_of
+from promptjury.workspace.suite import Case, Prompt
 
 _AHEAD_OF_JUDGES = 4
 
@@ -36,6 +37,13 @@ class Progress(Protocol):
 def positions_of(run: Run, snapshot: Snapshot) -> range:
     total = len(snapshot.suite.cases)
     return range(run.shard.index - 1, total, run.shard.count) if run.shard else range(total)
+
+
+def _lack(prompt: Prompt, case: Case) -> str:
+    """In words that quote none of the case."""
+    read = {name for part in prompt.parts if part.inputs is None for name in variables_of(part)}
+    lacking = read - {"case", *case.over(prompt.vars)}
+    return f"a `{min(lacking)}` that the case lacks" if lacking else "something that the case lacks"
 
 
 class Runner:
@@ -116,19 +124,12 @@ class Runner:
             try:
                 question = self._base_question(baseline, head)
             except Problem:
-                unmapped = (
-                    name for part in baseline.prompt.parts if part.inputs is None for name in variables_of(part)
-                )
-                lacking = {*unmapped} - {"case", *head.case.over(baseline.prompt.vars)}
-                what = f"a `{min(lacking)}`" if lacking else "something"
-                return BaseResult(skipped=f"the baseline's prompt reads {what} that the case lacks")
+                return BaseResult(skipped=f"the baseline's prompt reads {_lack(baseline.prompt, head.case)}")
             if (question.model, question.request) == (head.model, head.request):
                 return BaseResult(status=result.status, score=result.score, same_request=True)
             attempts = await self.examiner.attempts(question, occasion, cache)
             if self.examiner.switchboard.replay and all(attempt.output is None for attempt in attempts):
-                return BaseResult(
-                    skipped="the baseline's reply is in no recording; `--record` with `--baseline` adds it"
-                )
+                return BaseResult(skipped="no recording has the baseline's reply; record with `--baseline`")
         return BaseResult(
             status=case_outcome(attempts, self.suite.sampling),
             score=mean([each.score for each in attempts]),

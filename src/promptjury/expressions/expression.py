@@ -36,6 +36,25 @@ class Expression:
 
         return Explainer(self.tree, self.source, bindings).explanation()
 
+    def denies(self, binding: str, *, negated: bool = False) -> bool:
+        """Whether it holds by something not being so of the binding, as in `!output.contains(x)`."""
+        pending = [(self.tree, negated)]
+        while pending:
+            node, negative = pending.pop()
+            if negative and node.data == "ident" and node.name == binding:
+                return True
+            pending += [(child, negative != _inverts(node)) for child in node.children]
+        return False
+
+
+def _inverts(node: "Node") -> bool:
+    """`!x`, `x == false`, and an `indexOf` that is to find nothing."""
+    if not node.is_call("_==_", "_<_"):
+        return node.is_call("!_")
+    left, right = node.children
+    not_found = right.value == (0 if node.is_call("_<_") else -1)
+    return right.value is False or (left.is_call(".indexOf", ".lastIndexOf") and not_found)
+
 
 @lru_cache(maxsize=4096)
 def compile_expression(source: str) -> Expression:

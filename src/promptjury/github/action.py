@@ -120,9 +120,7 @@ def _options(inputs: Inputs, event: Event) -> dict[str, Any]:
 
 
 def _without_secrets(inputs: Inputs, missing: list[Diagnostic]) -> NotRun:
-    message = (
-        "the suites that need a key are valid but did not run: pull requests from forks and Dependabot get no secrets"
-    )
+    message = "suites that need a key did not run: pull requests from forks and Dependabot get no secrets"
     hint = "A maintainer can review the change and push it to a branch of this repository."
     notes = [Diagnostic("note", found.message, source=found.source) for found in missing]
     if inputs.fork_without_secrets == "validate":

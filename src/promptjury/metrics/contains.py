@@ -7,8 +7,10 @@ from pydantic import BeforeValidator, Field
 from promptjury.common.settings import listed
 from promptjury.common.values import quote
 from promptjury.metrics.context import Context
-from promptjury.metrics.metric import Grade, Metric, Needle
+from promptjury.metrics.metric import Grade, Metric, Needle, check_not_json_text
 from promptjury.metrics.registry import metric
+
+_Needles = Annotated[list[Needle], BeforeValidator(listed), BeforeValidator(check_not_json_text)]
 
 
 class TextMetric(Metric):
@@ -44,7 +46,7 @@ class NotContains(Contains):
 
 
 class _ContainsSeveral(TextMetric):
-    value: Annotated[list[Needle], BeforeValidator(listed)] = Field(min_length=1, description="The texts to look for.")
+    value: _Needles = Field(min_length=1, description="The texts to look for.")
 
     def found(self, context: Context) -> list[str]:
         output = self.fold(context.output)

@@ -1,6 +1,5 @@
 """`kind: expression`."""
 
-import re
 from typing import Any
 
 from pydantic import Field
@@ -12,8 +11,6 @@ from promptjury.metrics.context import Context
 from promptjury.metrics.faults import BadAnswer, GradingError, Unavailable
 from promptjury.metrics.metric import Grade, Metric
 from promptjury.metrics.registry import metric
-
-_NEGATED_OUTPUT = re.compile(r"![\s(]*(output\b|.+?\bin\s+output\b)")
 
 
 @metric("expression")
@@ -32,7 +29,7 @@ class ExpressionHolds(Metric):
 
     @property
     def claims_absence(self) -> bool:
-        return self.negate != bool(_NEGATED_OUTPUT.search(self.expression.replace("!=", "")))
+        return compile_expression(self.expression).denies("output", negated=self.negate)
 
 
 async def evaluate(source: str, context: Context) -> Any:

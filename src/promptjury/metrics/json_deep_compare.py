@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from promptjury.common.values import MISSING, quote, same
 from promptjury.metrics.context import Context
-from promptjury.metrics.metric import Grade, Metric, ScoreBound
+from promptjury.metrics.metric import Grade, Metric, ScoreBound, check_not_json_text
 from promptjury.metrics.registry import metric
 from promptjury.metrics.results import Leaf
 
@@ -17,7 +17,7 @@ from promptjury.metrics.results import Leaf
 class JsonDeepCompare(Metric):
     """Enough of the expected JSON's leaves are in the output. Extra fields cost nothing."""
 
-    expected: Any = Field(description="Any JSON value.")
+    expected: Annotated[Any, AfterValidator(check_not_json_text)] = Field(description="Any JSON value.")
     threshold: ScoreBound = Field(100, description="The share of leaves that must match, from 0 to 100.")
 
     def grade(self, context: Context) -> Grade:

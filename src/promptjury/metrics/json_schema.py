@@ -1,6 +1,7 @@
 """JSON Schema validation that never fetches anything, and whose patterns cannot run away."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -26,9 +27,10 @@ class Schema:
         self.definition = definition
         dialect = _with_timed_patterns(validator_for({"$schema": str(definition.get("$schema"))}, Draft202012Validator))
         self._validator = dialect(definition, registry=Registry())
+        self.constrains = not definition.keys().isdisjoint(dialect.VALIDATORS)
         try:
             dialect.check_schema(definition, format_checker=None)
-            _check_refs_and_patterns(definition)
+            _check_subschemas(definition, {*dialect.VALIDATORS, "minContains", "maxContains"})
         except (SchemaError, ValueError) as error:
             problem = _violation(error) if isinstance(error, SchemaError) else error
             hint = "Mend it; a `$ref` must point inside it."
@@ -62,8 +64,8 @@ def _with_timed_patterns(dialect: Any) -> Any:
     return validators.extend(dialect, {"pattern": pattern})  # type: ignore[no-untyped-call]
 
 
-def _check_refs_and_patterns(definition: dict[str, Any]) -> None:
-    """jsonschema looks at these only when a value reaches them, which is after a paid call."""
+def _check_subschemas(definition: dict[str, Any], known: set[str]) -> None:
+    """jsonschema ignores a misspelt keyword, and finds a bad `$ref` or pattern only after a paid call."""
     from referencing import Registry
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
@@ -76,6 +78,11 @@ def _check_refs_and_patterns(definition: dict[str, Any]) -> None:
             continue
         resolver = resolver.in_subresource(resource)
         pending += [(each, resolver) for each in resource.subresources() if isinstance(each.contents, dict)]
+        for word in keywords.keys() - known:
+            if not word.startswith("x-") and (meant := get_close_matches(word, known, n=1, cutoff=0.8)):
+                raise Problem(
+                    f"`{word}` is no keyword of JSON Schema, so it checks nothing", f"Did you mean `{meant[0]}`?"
+                )
         for expression in filter(None, (keywords.get("pattern"), *keywords.get("patternProperties", ()))):
             search(expression, "")
         try:

@@ -1,9 +1,10 @@
 """What an assertion type is: its keys, and a function from a context to a grade."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field
 
@@ -11,6 +12,8 @@ from promptjury.common.problems import Problem
 from promptjury.common.settings import Settings
 from promptjury.metrics.context import Context
 from promptjury.metrics.results import Leaf
+
+_JSON_START = re.compile(r'\[\s*["{]|\{\s*"')
 
 
 @dataclass(slots=True)
@@ -58,6 +61,12 @@ def check_not_empty(text: str) -> str:
     if not text:
         raise ValueError("the value is empty, so this check says nothing about the output. Give it some text.")
     return text
+
+
+def check_not_json_text(value: Any) -> Any:
+    if isinstance(value, str) and _JSON_START.match(value):
+        raise ValueError("this is a string that holds JSON. For a table's cell, type its column in `dataset.schema`.")
+    return value
 
 
 ScoreBound = Annotated[float, Field(ge=0, le=100), AfterValidator(check_score_bound)]

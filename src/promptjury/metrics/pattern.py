@@ -19,8 +19,14 @@ class Regex(TextMetric):
     @field_validator("value")
     @classmethod
     def _compiles(cls, pattern: str) -> str:
+        if "\b" in pattern:
+            raise ValueError(r"in double quotes, \b is a backspace. Use single quotes, or write \\b.")
         compile_pattern(pattern, False)
         return pattern
+
+    @property
+    def claims_absence(self) -> bool:
+        return self.negate != ("(?!" in self.value)
 
     def grade(self, context: Context) -> Grade:
         if (match := search(self.value, context.output, ignore_case=self.ignore_case)) is not None:

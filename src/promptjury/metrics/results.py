@@ -44,3 +44,7 @@ class AssertionResult(Struct, kw_only=True, omit_defaults=True):
     duration_ms: float
     leaves: tuple[Leaf, ...] = ()
     judges: tuple[JudgeCall, ...] = ()
+
+    def __bool__(self) -> bool:
+        """So that `assert evaluate(...)` can fail."""
+        return self.passed

@@ -83,6 +83,10 @@ class RubricJudge(Metric):
         reason = f"scored {score:g} against a threshold of {self.threshold:g}: {clip(reasoning, 300)}"
         return Grade(score >= self.threshold, reason, score)
 
+    @property
+    def claims_absence(self) -> bool:
+        return self.negate != (self.template or "").startswith(("safety", "pii", "hallucination"))
+
     def request(self, context: Context) -> Request:
         evidence = self._evidence(context)
         mark = digest(evidence, 12)  # evidence cannot hold its own digest, so it cannot close its block

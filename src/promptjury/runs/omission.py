@@ -33,11 +33,8 @@ def omit_outputs(run: Run) -> Run:
 
 def omit_details(found: Diagnostic) -> Diagnostic:
     """A mistake in a case is shown with the case's own text."""
-    if found.code:
-        return found
-    return replace(
-        found, message=f"this is not valid; {_OMITTED}", hint="`promptjury validate` shows them.", excerpt=""
-    )
+    message, hint = f"this is not valid; {_OMITTED}", "`promptjury validate` shows them."
+    return found if found.code else replace(found, message=message, hint=hint, excerpt="")
 
 
 def _case(metadata_keys: set[str], result: CaseResult) -> CaseResult:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from promptjury.common import limits
 from promptjury.common.problems import Problem, suggest
 from promptjury.common.settings import listed
-from promptjury.common.values import digest
+from promptjury.common.values import as_text, digest
 from promptjury.metrics.json_schema import Schema
 from promptjury.metrics.json_text import read_json
 from promptjury.metrics.registry import METRICS
@@ -32,10 +32,10 @@ _TURN_HINT = "Write each as {role: user, content: TEXT}; the roles are system, u
 
 
 class CaseReader:
-    """Reads the cases of one suite, and keeps their ids apart."""
+    """Reads the cases of one suite, and keeps their ids apart. `searched` are the fields that it looks for as text."""
 
-    def __init__(self, project: Project, findings: Findings) -> None:
-        self.project, self.findings = project, findings
+    def __init__(self, project: Project, findings: Findings, searched: Iterable[str] = ()) -> None:
+        self.project, self.findings, self._searched = project, findings, tuple(searched)
         self._by_id: dict[str, Case] = {}
         self._copies: dict[str, int] = {}
         self._describe = cache(partial(describe_document, project))
@@ -78,6 +78,10 @@ class CaseReader:
         if isinstance(written_id, list | dict):
             raise Problem("`id` must be text or a number", "Give it a short name.", row["id"].source)
         _refuse_misplaced_assertions(row, fields)
+        for name in self._searched:
+            if type(number := fields.get(name)) is float and row[name].spelling != as_text(number):
+                message = f"{row[name].spelling} is a number, so the output would be searched for {as_text(number)}"
+                raise Problem(message, "Put it in quotes.", row[name].source)
         errors = self.findings.errors
         assertions = (
             read_assertions(self.project, self.findings, row["assertions"], templated=False)
@@ -157,6 +161,8 @@ def _messages(node: Node) -> tuple[Message, ...]:
         content = turn["content"].spelling if isinstance(turn["content"].value, int | float) else turn["content"].value
         calls = [_tool_call(call) for call in listed(turn["tool_calls"].value or [])]
         written = turn.value | {"content": "" if calls and content is None else content, "tool_calls": calls}
+        if turn["role"].value == "developer":  # OpenAI's newer name for it
+            written["role"] = "system"
         try:
             messages.append(msgspec.convert(written, Message))
         except msgspec.ValidationError as error:

@@ -1,16 +1,18 @@
 """What can be known to go wrong in a loaded suite without calling a model."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from promptjury.common.problems import Overrun, Problem, Source, suggest
-from promptjury.metrics.assertion import Assertion
+from promptjury.metrics.assertion import TEMPLATED_KEYS, Assertion
 from promptjury.metrics.bindings import ANSWER
 from promptjury.metrics.context import Context
 from promptjury.metrics.json_schema import Schema
 from promptjury.metrics.rubric_judge import RubricJudge
+from promptjury.metrics.tool_call import CallsTool
 from promptjury.providers.exchange import Reply, Request
 from promptjury.templating import TemplateError
 from promptjury.workspace.findings import Findings
@@ -20,6 +22,7 @@ from promptjury.workspace.rendering import Rendered, case_request, context_of, r
 from promptjury.workspace.suite import AssertionSpec, Case, Prompt, Rule, Suite
 from promptjury.workspace.variable_checks import check_variables
 
+_BLANK = re.compile(r"\{\{ *(\w+) *\}\}")
 _NO_REPLY = Reply("")
 
 
@@ -31,6 +34,7 @@ class SuiteChecks:
         self._schema = Schema(suite.prompt.output_schema) if suite.prompt.output_schema else None
         self._shared = [(spec, Assertion(spec.definition, templated=True)) for spec in suite.assertions]
         self._models = dict.fromkeys(suite.prompt.models, suite.prompt.model_source)
+        self._tools = {tool.name for tool in suite.prompt.tools}
         self._refusals_asked: set[object] = set()
 
     def run(self, selected: Sequence[Case], *, live: bool) -> None:
@@ -104,6 +108,13 @@ class SuiteChecks:
             self._assertion(spec, assertion, case, context)
         for spec in case.assertions:
             self._assertion(spec, Assertion(spec.definition), case, context)
+            self._literal(spec, case)
+
+    def _literal(self, spec: AssertionSpec, case: Case) -> None:
+        texts = (text for key in TEMPLATED_KEYS if isinstance(text := spec.definition.get(key), str))
+        if blank := next((each for text in texts for each in _BLANK.finditer(text) if each[1] in case.fields), None):
+            message = f"`{blank[0]}` is plain text in a case's own assertion"
+            self.findings.add("warning", Problem(message, "Write the value, or move it to the suite."), spec.source)
 
     def _assertion(self, spec: AssertionSpec, assertion: Assertion, case: Case, context: Context) -> None:
         try:
@@ -122,6 +133,9 @@ class SuiteChecks:
             return
         if metric and (lack := metric.lacks(context)):
             self.findings.add("error", lack, case.source if assertion.variables or case.documents else spec.source)
+        if isinstance(metric, CallsTool) and self._tools and metric.name not in self._tools:
+            absent = Problem(f"the prompt has no tool `{metric.name}`", suggest(metric.name, self._tools))
+            self.findings.add("warning", absent, spec.source)
         if isinstance(metric, RubricJudge) and (judge := self._judge_of(metric, spec)) and case.documents:
             self._refusal(judge, metric.request(context), case.source)
 
@@ -146,7 +160,8 @@ class SuiteChecks:
             if not (rendered.messages or application or case.documents):
                 hint = "Give the suite a `prompt.template`, or the case `messages`."
                 raise Problem("there is nothing to send for this case", hint)
-            self._refusal(model, case_request(self.suite.prompt, case, rendered, application=application), case.source)
+            request = case_request(self.suite.prompt, case, rendered, application=application)
+            self._refusal(model, request, case.source if case.documents or case.messages else self.suite.prompt.source)
         self._refusals_asked.add(kind)
 
     def _refusal(self, model: str, request: Request, source: Source) -> None:
@@ -166,9 +181,8 @@ class SuiteChecks:
         unread = self.unread & {"verdict", "passing_threshold", "regression", "policy", "rules"}
         if gate.passing_threshold is None and not gate.rules and gate.regression != "fail" and not unread:
             hint = "Add `verdict: {passing_threshold: 0.9}`, or a policy."
-            self.findings.add(
-                "warning", Problem("nothing gates this suite, so it cannot fail", hint), self.suite.source
-            )
+            lack = Problem("nothing gates this suite, so it cannot fail", hint)
+            self.findings.add("warning", lack, self.suite.source, code="no_gate")
         for rule in gate.rules:
             if rule.type == "macro_f1" and not self.suite.classifier and "classification" not in self.unread:
                 hint = "Add `classification: {expected: CEL, predicted: CEL}`."

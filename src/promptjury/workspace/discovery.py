@@ -4,7 +4,7 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from promptjury.workspace.project import CONFIG, Project, find_root
 from promptjury.workspace.versions import DRAFT, EVAL, Version, is_number, is_ref, resolve, split_ref, versions
 
 _SUFFIX = re.compile(r"(\.eval)?\.(ya?ml|json)$", re.IGNORECASE)
+_NEARLY = re.compile(r"[./_-]evals?\.ya?ml$", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -66,6 +67,19 @@ def everything(project: Project, folder: str | None = None) -> list[Entry]:
         if folder == "." or f"{prompts}/{name}/".startswith(f"{folder}/"):
             entries += _current(project, name)
     return entries
+
+
+def overlooked(project: Project) -> Iterator[Problem]:
+    """What a run of everything leaves out, though it looks meant to run."""
+    prompts = project.path("evals", "prompts")
+    for path in project.files.walk(project.path("evals")):
+        if _NEARLY.search(path) and not is_suite(path) and not path.startswith(f"{prompts}/"):
+            yield Problem("this file is not run", "If it is a suite, name it NAME.eval.yaml.", Source(path))
+    for name in project.files.names(prompts):
+        known = versions(project, "prompts", name)
+        if (tested := [version for version in known if version.has(EVAL)]) and tested[-1] != known[-1]:
+            message = f"{known[-1].ref} has no eval, so {tested[-1].ref} is tested in its place"
+            yield Problem(message, "Give the newer one an eval.", Source(tested[-1].path(EVAL)))
 
 
 def _current(project: Project, name: str) -> list[Entry]:

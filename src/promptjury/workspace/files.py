@@ -69,9 +69,13 @@ class Files:
             return []
 
     def walk(self, folder: str) -> list[str]:
-        """Every file below a folder, but for hidden ones."""
-        found = []
-        for parent, folders, names in os.walk(self.top / folder):
+        """Every file below a folder, but for hidden ones. It follows each link that stays inside, once."""
+        found, seen = [], set()
+        for parent, folders, names in os.walk(self.top / folder, followlinks=True):
+            if (real := os.path.realpath(parent)) in seen or not is_inside(self.relative(Path(real))):
+                folders.clear()
+                continue
+            seen.add(real)
             folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
             found += [self.relative(Path(parent, name)) for name in names if not name.startswith(".")]
         return sorted(found)

@@ -20,6 +20,7 @@ _SCOPES = {
     "a judge's inputs": _ANSWER,
     "assertions": _BINDINGS,
 }
+_SEARCHED = re.compile(r"\.(?:contains|startsWith|endsWith|matches)\(\s*(?:case\.)?(\w+)(?:\.\w+\(\))*\s*\)")
 _GUARD = re.compile(r"has\(|\|\||&&|\?|\bin\s+case\b(?![.\[])|\.(all|exists|exists_one|filter|map)\(")
 """With one of these, evaluation may not reach all that an expression names."""
 
@@ -74,6 +75,10 @@ class FormulaChecks:
             self.findings.add("note", Problem(message, "Compare it with something."), formula.source)
         if certain:
             self._every_case_has_fields(expression, cases)
+            for name in _SEARCHED.findall(formula.text):
+                for case in (case for case in cases if case.fields.get(name) == ""):
+                    message = f"`{name}` is empty, so `{formula.text}` says nothing about the output"
+                    self.findings.error(message, "Give it some text.", case.source)
 
     @cached_property
     def _fields(self) -> dict[str, Shape]:

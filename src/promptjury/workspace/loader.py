@@ -10,6 +10,7 @@ from promptjury.common.mistakes import Mistakes, changed, read_settings
 from promptjury.common.problems import Problem, Severity, Source
 from promptjury.common.values import MISSING
 from promptjury.metrics.assertion import Assertion
+from promptjury.templating import TreeTemplate
 from promptjury.workspace.assertions import read_assertions
 from promptjury.workspace.cases import CaseReader
 from promptjury.workspace.datasets import fields_read_by, read_dataset
@@ -158,7 +159,9 @@ class SuiteReader:
 
     def _with_cases(self, suite: Suite) -> Suite:
         findings, dataset = self.findings, self.manifest.dataset
-        reader, cases, schema, errors = CaseReader(self.project, findings), list[Case](), None, findings.errors
+        searched = TreeTemplate([spec.definition.get("value") for spec in suite.assertions]).variables
+        reader, errors = CaseReader(self.project, findings, sorted(searched)), findings.errors
+        cases, schema = list[Case](), None
         if dataset and (dataset.file or dataset.ref):
             with findings.at(node := self.node["dataset"]):
                 cases, schema = read_dataset(reader, dataset, node, _fields_read(suite), suite.prompt.vars)

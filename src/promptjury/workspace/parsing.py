@@ -109,7 +109,7 @@ def _scalar(text: str) -> Any:
 
 
 def _read_yaml(data: bytes, builder: Builder) -> Steps:
-    documents = 0
+    documents = flow_depth = 0
     for event in _yaml_events(data, builder.file):
         kind, line, column = type(event), event.start_mark.line + 1, event.start_mark.column + 1
         mark = Mark(line, column, line, column)
@@ -119,10 +119,13 @@ def _read_yaml(data: bytes, builder: Builder) -> Steps:
             if isinstance(event, yaml.NodeEvent) and getattr(event, "value", None) != "":  # a closing `---` is fine
                 raise builder.fail("the file holds a second YAML document", "Remove the `---` above this.", mark)
         elif kind is yaml.ScalarEvent and not event.style and event.tag is None:
+            if flow_depth and not event.value:  # `{q: Hello, who are you}` has the key `who are you`
+                raise builder.fail("a key here has no value", "Put text that holds a comma or braces in quotes.", mark)
             if (value := _scalar(event.value)) is not event.value or value == "<<":
                 mark.spelling = event.value
             builder.add(value, mark, event.anchor)
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            flow_depth -= flow_depth > 0
             builder.close()
             yield
         elif getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
@@ -131,6 +134,7 @@ def _read_yaml(data: bytes, builder: Builder) -> Steps:
             mark.text_line, mark.text_column = (line + 1, 1) if event.style in ("|", ">") else (line, column + 1)
             builder.add(event.value, mark, event.anchor)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            flow_depth += bool(event.flow_style)
             builder.open({} if kind is yaml.MappingStartEvent else [], mark, event.anchor)
         elif kind is yaml.AliasEvent:
             builder.alias(event.anchor, mark)

@@ -42,12 +42,18 @@ def read_schema(project: Project, node: Node, shared: dict[str, Any] | None = No
     """A JSON Schema, written in place or named by its path, with `shared` values filled in."""
     if node.value is None:
         return None
+    if isinstance(node.value, dict) and list(node.value) == ["file"]:
+        node = node["file"]
     if isinstance(node.value, str):
         node = project.parse(project.files.find(node.value, node.source.file))
     try:
         if not isinstance(node.value, dict):
             raise Problem("a JSON Schema is a mapping", "Write one, such as {type: object}, or the path of one.")
-        return Schema(TreeTemplate(node.value).render(shared) if shared is not None else node.value).definition
+        schema = Schema(TreeTemplate(node.value).render(shared) if shared is not None else node.value)
+        if node.value and not schema.constrains:
+            hint = "Give the schema itself, with no wrapper, as in {type: object, properties: {...}}."
+            raise Problem("this JSON Schema allows any value", hint)
+        return schema.definition
     except Problem as problem:
         raise Problem(problem.message, problem.hint, node.source) from None
 

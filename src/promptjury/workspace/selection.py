@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from promptjury.common.problems import Problem, suggest
 from promptjury.workspace.checks import SuiteChecks
 from promptjury.workspace.datasets import where
-from promptjury.workspace.discovery import Entry
+from promptjury.workspace.discovery import Entry, discover, overlooked
 from promptjury.workspace.findings import Findings, Reported
 from promptjury.workspace.loader import SuiteReader
 from promptjury.workspace.project import Project
@@ -25,6 +25,15 @@ class Selection:
     project: str | None = None
     live: bool = True
     """False for a replay, which needs no provider to be set up."""
+
+
+def load_targets(project: Project, targets: Sequence[str], findings: Findings, selection: Selection) -> list[Suite]:
+    """As `load_suites`, for what the user named; with no name, for everything."""
+    for doubt in () if targets else overlooked(project):
+        findings.add("warning", doubt)
+    with findings.at(None):
+        return load_suites(project, discover(project, targets), findings, selection)
+    return []
 
 
 def load_suites(project: Project, entries: Sequence[Entry], findings: Findings, selection: Selection) -> list[Suite]:

@@ -68,14 +68,21 @@ class Columns:
 
     def known(self, line: Line) -> int:
         """How many cells name a column. A lone `notes` or `id` that the suite does not read may be anyone's data."""
-        names = {self._spellings.get(fold(cell)) for cell in line.cells if len(cell) < 200} - {None}
-        return len(names) if len(names) > 1 or names & self._wanted else 0
+        return len(names) if len(names := self._named(line)) > 1 or names & self._wanted else 0
+
+    def _named(self, line: Line) -> set[str]:
+        return {name for cell in line.cells if len(cell) < 200 and (name := self._spellings.get(fold(cell)))}
 
     def header(self, top: list[Line]) -> Line:
-        """The first line to name the most columns, or else to be as full as most lines are."""
+        """The first line to name the most columns that the suite reads, or else to be as full as most lines are."""
         widths = Counter(len(line.filled) for line in top)
         usual = max(widths, key=lambda width: (widths[width], width))
-        return max(top, key=lambda line: (self.known(line), min(len(line.filled), usual)))
+
+        def fit(line: Line) -> tuple[int, int, int]:
+            read = len(self._named(line) & self._wanted)  # a row of data may well hold the words `id` and `notes`
+            return read, 0 if read else self.known(line), min(len(line.filled), usual)
+
+        return max(top, key=fit)
 
     def rows(self, lines: Iterator[Line], file: str) -> Iterator[Node | Problem]:
         """Each row under the header, or what is wrong with it."""

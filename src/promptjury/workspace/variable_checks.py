@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterable
 
-from promptjury.common.problems import Problem, suggest
+from promptjury.common.problems import Problem, Severity, suggest
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.rendering import variables_of
 from promptjury.workspace.suite import Case, Part, Prompt
 
+_BLANK = re.compile(r"\$\{?(\w+)\}?|(?<!\{)\{(\w+)\}")
 _BRANCH = re.compile(r"\{%[-+]?\s*(if|for)\b|\{\{[^}]*\bif\b")
 
 
@@ -20,6 +21,8 @@ def check_variables(
             _unused(prompt, part, findings)
         elif fields is None:
             continue
+        elif part.syntax == "jinja" and not variables_of(part):
+            _other_syntax(prompt, part, findings, fields)
         for variable in sorted(variables_of(part) - {*prompt.vars, *(part.inputs or ())}):
             if re.search(rf"\b{variable}\b\s*(\|\s*d(efault)?\b|is\s+(not\s+|un)?defined)", part.text):
                 continue
@@ -37,6 +40,15 @@ def check_variables(
                 continue
             source = findings.within(part.source, part.text, use.start(1) if use else 0)
             findings.add("error" if certain else "warning", lack, source)
+
+
+def _other_syntax(prompt: Prompt, part: Part, findings: Findings, fields: Collection[str]) -> None:
+    """Production's prompt, read in the wrong syntax, would be sent with its blanks unfilled."""
+    if blank := next((each for each in _BLANK.finditer(part.text) if (each[1] or each[2]) in fields), None):
+        hint = f"Add `syntax: {'dollar' if blank[1] else 'format'}`; or `syntax: none`, if it is meant so."
+        severity: Severity = "warning" if any(map(variables_of, prompt.parts)) else "error"
+        source = findings.within(part.source, part.text, blank.start())
+        findings.add(severity, Problem(f"`{blank[0]}` would be sent as it stands", hint), source)
 
 
 def _unused(prompt: Prompt, part: Part, findings: Findings) -> None:

@@ -1,6 +1,7 @@
 """What an application is given and how its answer is read, however it is called."""
 
 import os
+import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -71,7 +72,8 @@ class Application(Provider):
 
     def _find_secrets(self) -> Secrets:
         """A process inherits the environment, and may print any of it."""
-        return Secrets(value.strip() for name, value in os.environ.items() if names_a_secret(name) and value[:1] != "/")
+        named = [value.strip() for name, value in os.environ.items() if names_a_secret(name) and value[:1] != "/"]
+        return Secrets(named + re.findall(r"://[^/\s:@]*:([^/\s]+)@", "\n".join(os.environ.values())))
 
     def _reading(self) -> list[str | None]:
         """The settings that decide what is taken from an answer."""

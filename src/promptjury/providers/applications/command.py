@@ -15,7 +15,7 @@ from promptjury.providers.applications.base import Application
 from promptjury.providers.applications.child import Child
 from promptjury.providers.exchange import Reply, Request
 from promptjury.providers.faults import Cause, Fault
-from promptjury.providers.replies import too_large
+from promptjury.providers.replies import parse_json, too_large
 
 _INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|node|ruby|bash|sh)")
 
@@ -64,7 +64,11 @@ class Command(Application):
         if status:
             raise Fault(Cause.REJECTED, f"the command {child.ending(self._secrets)}")
         # The newline that ends a program's last line is no part of its answer.
-        return self._read(output.decode("utf-8-sig", errors="replace").removesuffix("\n").removesuffix("\r"))
+        text = output.decode("utf-8-sig", errors="replace").removesuffix("\n").removesuffix("\r")
+        before, _, last = text.rpartition("\n")
+        if before.strip() and isinstance(answer := parse_json(last), dict) and "output" in answer:
+            raise Fault(Cause.REJECTED, "the command printed other lines before its JSON; log to standard error")
+        return self._read(text)
 
 
 PROVIDER = Command
