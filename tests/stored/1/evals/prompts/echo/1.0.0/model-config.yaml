@@ -1,0 +1,3 @@
+provider: local
+model: m
+parameters: {}
