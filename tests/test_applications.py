@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, unquote
 import pytest
 from support.wire_server import Answer, attach, complete, complete_all, provider, wire  # noqa: F401
 
-from promptjury.providers.exchange import CallError, Halted, Message, Reply, Request, ToolCall, Usage
+from promptjury.providers.exchange import CallError, Halted, Message, Rejected, Reply, Request, ToolCall, Usage
 
 # ruff: noqa: F811
 MAIN = """
@@ -102,7 +102,7 @@ def test_a_malformed_answer_is_an_error(echo):
 def test_a_command_that_fails_is_an_error_with_its_last_words(app):
     source = "def answer(given): print('Mars'); print('x' * 99999, 'no index', file=sys.stderr); sys.exit(3)"
     results = complete_all(app("command", source), [case(big="y" * 500_000)] * 4)
-    assert {type(result) for result in results} == {CallError}
+    assert {type(result) for result in results} == {Rejected}
     assert str(results[0]).startswith("it: the command exited with status 3: …xxx")
     assert str(results[0]).endswith("no index")
 
@@ -320,7 +320,7 @@ def test_error_pages_are_never_the_output(wire):
     wire.script(Answer(500, "busy"), Answer(200, "<html>Starting</html>"), cut, "Mars", Answer(404, "no such order"))
     first, *rest = complete_all(provider(type="http", url=wire.url), [case()] * 6, in_flight=1)
     assert (type(first), first.text, first.retries) == (Reply, "Mars", 3)
-    assert {(type(each), str(each)) for each in rest} == {(CallError, "it: HTTP 404: no such order")}
+    assert {(type(each), str(each)) for each in rest} == {(Rejected, "it: HTTP 404: no such order")}
 
 
 def test_a_log_line_before_a_commands_json_is_not_graded(app):

@@ -130,7 +130,16 @@ def test_a_rename_that_git_cannot_see_is_followed_by_its_cases(model):
     (model.project.root / "evals/s.eval.yaml").unlink()
     model.project.write("evals/rows.json", CASES)
     model.project.suite("renamed", template="new {{q}}", dataset="rows.json", verdict=GATE)
-    assert changes(model.check()) == {"c3": "regressed"}
+    outcome = model.check()
+    assert (changes(outcome), outcome.report["notices"]) == ({"c3": "regressed"}, [])
+
+
+@pytest.mark.parametrize(("kept", "check", "code"), [(CASES[6:], "ok", 1), (CASES, "ok", 0), (CASES[6:], "k", 0)])
+def test_cases_that_move_to_a_new_suite_are_followed_and_copies_are_not(model, kept, check, code):
+    model.wrong["new"] = {3}
+    model.prompt("old", cases=kept)
+    model.prompt("new", name="part", cases=CASES[:6], assertions=[{"type": "contains", "value": check}])
+    assert model.check().code == code
 
 
 def test_a_project_is_followed_to_its_new_folder(model):

@@ -109,6 +109,8 @@ def test_quotes_inside_an_unquoted_cell_are_kept(project):
         ("rows.jsonl", '{"question": "a", "want": "a", "want": "b"}', "rows.jsonl:1", "given twice"),
         ("rows.json", '[\n{"question": "a", "want": NaN}]', "rows.json:2", "NaN"),
         ("rows.yaml", "- {question: a, want: a}\n- just text", "rows.yaml:2", "mapping"),
+        ("rows.xlsx", workbook(A=[["question", "want"], ["a", "#REF!"]]), "rows.xlsx:2", "holds #REF!"),
+        ("rows.xlsx", workbook(A=[["question", "want"], ["=1+1", "a"]]), "rows.xlsx:2", "holds =1+1"),
         ("rows.xlsx", b"PK\x03\x04 broken", "s.eval.yaml", "not a workbook"),
         ("rows.xlsx", workbook(A=[["question"], ["a"]], B=[["question"], ["b"]]), "s.eval.yaml", "dataset.sheet"),
     ],
@@ -176,3 +178,14 @@ def test_a_sample_takes_each_group_and_ignores_the_order_of_rows(project):
 def test_a_row_of_words_that_could_name_columns_is_a_case(project, row):
     use(project, "rows.csv", f"question,key\none,a\n{row}\ntwo,b\n", "output != ''")
     assert [output for *_, output in graded(project.run())] == ["one", row.partition(",")[0], "two"]
+
+
+def test_a_workbooks_numbers_read_as_they_are_shown(project):
+    book = openpyxl.Workbook()
+    book.active.append(["question", "unread"])
+    for value, shown in ((19.9, "0.00"), (0.15, "0%"), (501, "00000"), (0.1 + 0.2, "General")):
+        book.active.append([value, "#N/A"])
+        book.active.cell(book.active.max_row, 1).number_format = shown
+    book.save(out := io.BytesIO())
+    use(project, "rows.xlsx", out.getvalue(), "output != ''")
+    assert [output for *_, output in graded(project.run())] == ["19.90", "15%", "00501", "0.3"]

@@ -9,7 +9,7 @@ from support.html_report import PAGE, sample  # noqa: F401
 
 def test_the_summary_reads_without_scripts(visit, sample):
     page = visit(sample, scripts=False)
-    expect(page.locator("h1")).to_contain_text("Failed — support (local/large)")
+    expect(page.locator("h1")).to_contain_text("Failed — 2 of 3 runs, among them support (local/large)")
     assert page.locator("h2").all_text_contents() == ["care", "other"]
     run = page.locator(".run").first
     expect(run.locator(".tiles")).to_contain_text("42.9% −20.0 pts on 5 cases")

@@ -122,7 +122,7 @@ def test_thinking_is_kept_apart(call, protocol):
     [
         ("\n<think>maybe Bergen</think>\n\nOslo ", "Oslo ", "maybe Bergen"),
         ("<think>maybe Bergen", "", "maybe Bergen"),
-        ("maybe Bergen\n</think>\nOslo", "Oslo", "maybe Bergen"),
+        ("maybe Bergen\n</think>\nOslo", "maybe Bergen\n</think>\nOslo", None),
         ("<think>\n</think>Oslo", "Oslo", None),
         (" Use <think>tags</think>", " Use <think>tags</think>", None),
     ],

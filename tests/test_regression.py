@@ -200,17 +200,16 @@ def test_retrying_an_errored_case_finishes_its_comparison(model):
     assert changes(model.project.cli("retry", "latest")) == {"c3": "regressed"}
 
 
-def test_a_case_that_errors_on_both_sides_was_not_checked(model):
-    model.down = {"old": {3}, "new": {3}}
-    assert model.check().code == 3
-    model.prompt("old")
-    assert model.check().code == 0
+@pytest.mark.parametrize(("cases", "code"), [({3}, 0), (range(6), 3)])
+def test_a_few_cases_that_both_sides_reject_block_no_change(model, cases, code):
+    model.down = {"old": cases, "new": cases}
+    assert model.check().code == code
 
 
 def test_a_retry_in_an_outage_does_not_clear_a_regression(model):
     model.wrong["new"] = {3}
     assert model.check().code == 1
-    model.down = {"old": {3}, "new": {3}}
+    model.project.server.answer = lambda call: Fail(401)
     assert model.project.cli("retry", "latest", "c3").code == 3
 
 
@@ -238,14 +237,20 @@ def test_a_recorded_confirmation_survives_what_else_the_recording_lacks(model):
     assert changes(model.check("--replay", "replies.jsonl"))["c3"] == "regressed"
 
 
-def test_a_new_failing_case_that_the_base_never_recorded_is_no_alarm(model):
-    model.wrong["new"] = {99}
-    for side, cases in (("old", CASES), ("new", [*CASES, {"id": "added", "q": "q99"}])):
+@pytest.mark.parametrize(("added", "code"), [(1, 0), (6, 3)])
+def test_failing_cases_that_the_base_never_recorded_count_as_the_screen_would(model, added, code):
+    model.wrong["new"] = set(range(100, 100 + added))
+    for side, cases in (("old", CASES), ("new", [*CASES, *({"q": f"q{n}"} for n in model.wrong["new"])])):
         model.project.commit()
         model.prompt(side, cases=cases)
         model.project.run("--record", "replies.jsonl")
     outcome = model.check("--replay", "replies.jsonl")
-    assert (outcome.code, changes(outcome)) == (0, {"added": "not_compared"})
+    assert (outcome.code, list(changes(outcome).values())) == (code, ["not_compared"] * added)
+
+
+def test_a_replay_of_an_outage_on_the_base_side_is_inconclusive_too(model):
+    model.down, model.wrong["new"] = {"old": {3}}, {3}
+    assert [model.check(flag, "replies.jsonl").code for flag in ("--record", "--replay")] == [3, 3]
 
 
 def test_shards_of_two_commits_do_not_merge(model):

@@ -23,7 +23,7 @@ from support.wire_server import (
     wire,  # noqa: F401
 )
 
-from promptjury.providers.exchange import CallError, Halted, Reply
+from promptjury.providers.exchange import CallError, Halted, Rejected, Reply
 
 # ruff: noqa: F811
 PAGE = "<!DOCTYPE html><html><title>Bad gateway</title><body>busy</body></html>"
@@ -193,7 +193,10 @@ def test_cases_that_always_fail_do_not_stop_the_rest(wire, status):
     poison = {str(number) for number in (*range(10), *range(10, 200, 5))}
     wire.respond = lambda seen: error(status, "flagged") if seen.question in poison else chat()
     results = complete_all(compatible(wire, max_retries=1), numbered(200))
-    assert Counter(map(type, results)) == {CallError: len(poison), Reply: 200 - len(poison)}
+    assert Counter(map(type, results)) == {
+        Rejected if status < 500 else CallError: len(poison),
+        Reply: 200 - len(poison),
+    }
 
 
 def test_a_stop_wakes_the_calls_that_wait(wire):

@@ -101,4 +101,4 @@ def test_a_linked_folder_is_followed_and_a_misnamed_suite_is_pointed_out(project
     (project.root / "evals/common").symlink_to("../common")
     (project.root / "evals/loop").symlink_to(".")
     outcome = project.run()
-    assert suites(outcome) == ["linked", "s"] and "other.evals.yaml:1:1: this file is not run" in outcome.out
+    assert suites(outcome) == ["linked", "s"] and "other.evals.yaml:1:1: this suite is not run" in outcome.out

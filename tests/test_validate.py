@@ -209,3 +209,17 @@ def test_a_doubt_that_stops_nothing_is_in_the_runs_reports(project, assertion, s
     project.suite(prompt=prompt, cases=[{"q": "ok", "assertions": [assertion]}])
     outcome = project.run()
     assert outcome.code == 0 and said in outcome.out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEAD + CHECK + "cases: [{q: ok, note: }]",
+        HEAD + "cases: [{q: 19.90}]\nassertions: [{type: contains, value: \"{{'%.2f' | format(q)}}\"}]",
+        HEAD + CASES + "assertions: [{type: contains_any, value: '{\"ok\": true'}]",
+        HEAD.replace("{{q}}", "GET /orders/{id}") + CHECK + "cases: [{id: a}]",
+    ],
+)
+def test_what_only_resembles_a_mistake_is_valid(project, text):
+    project.write("evals/s.eval.yaml", text)
+    assert project.validate() == []

@@ -126,8 +126,9 @@ def plan_runs(
     baselines = (
         find_baselines(project, Store(project.root / FOLDER), options.baseline, suites) if options.baseline else None
     )
+    planned = list(plan(project, suites, options, baselines))
     notices = [*(baselines.notices() if baselines else ()), *(() if options.omit_outputs else doubts)]
-    return options, list(plan(project, suites, options, baselines)), notices
+    return options, planned, notices
 
 
 def prepare(targets: Sequence[Target], given: dict[str, Any]) -> Session:

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from promptjury.common.problems import Problem
+from promptjury.common.values import digest
 from promptjury.runs.history import lineage
 from promptjury.workspace.discovery import Entry, everything
 from promptjury.workspace.findings import Findings, Reported
@@ -18,15 +19,16 @@ from promptjury.workspace.versions import EVAL, versions
 class Ancestry:
     def __init__(self, project: Project, files: Revision) -> None:
         self._now, self._files = project, files
+        self._followed: set[str] = set()
 
     def earlier(self, suite: Suite) -> SuiteReader | None:
         entry = (self._version(suite) if suite.version else self._file(suite)) or self._with_its_cases(suite)
         return self._reader(entry) if entry else None
 
-    @cached_property
     def removed(self) -> list[Entry]:
-        """The suites that are gone, as far as git can tell."""
-        names, moved = {lineage(entry.name) for entry in everything(self._now)}, {*self._files.renamed.values()}
+        """The suites that are gone, less those that `earlier` has found under a new name."""
+        names = {lineage(entry.name) for entry in everything(self._now)}
+        moved = {*self._files.renamed.values(), *self._followed}
         return [each for each in everything(self._then) if lineage(each.name) not in names and each.path not in moved]
 
     @cached_property
@@ -61,11 +63,26 @@ class Ancestry:
         return None
 
     def _with_its_cases(self, suite: Suite) -> Entry | None:
-        """Git sees no rename where most of the file changed too."""
-        contents = {case.digest for case in suite.cases}
-        for entry in self.removed:
+        """The suite that lost most of these cases, and graded them alike: a split, or a rename that git cannot see."""
+        cases = _contents(suite)
+        today = {entry.name: entry for entry in everything(self._now)}
+        for entry in everything(self._then):
             with suppress(Problem, Reported):
-                old = {case.digest for case in self._reader(entry).suite().cases}
-                if 2 * len(old & contents) > min(len(old), len(contents)):
+                old = self._reader(entry).suite()
+                if not (moved := cases & _contents(old)) or _checks(old).isdisjoint(_checks(suite)):
+                    continue
+                if entry.name in today:
+                    moved -= _contents(SuiteReader(self._now, Findings(self._now.files), today[entry.name]).suite())
+                if 2 * len(moved) > min(len(cases), len(old.cases)):
+                    self._followed.add(entry.path)
                     return entry
         return None
+
+
+def _contents(suite: Suite) -> set[str]:
+    return {case.digest for case in suite.cases}
+
+
+def _checks(suite: Suite) -> set[str]:
+    specs = (*suite.assertions, *(spec for case in suite.cases for spec in case.assertions))
+    return {digest(spec.definition) for spec in specs}

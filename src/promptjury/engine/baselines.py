@@ -177,7 +177,7 @@ class GitRevision(OtherPrompt):
 
     def notices(self) -> list[str]:
         with suppress(Problem):
-            if gone := [entry.name for entry in self._ancestry.removed]:
+            if gone := [entry.name for entry in self._ancestry.removed()]:
                 return [f"This change loosens the gate: {count(len(gone), 'suite')} removed ({some_of(gone)})."]
         return []
 

@@ -21,7 +21,7 @@ from promptjury.metrics.expression import evaluate
 from promptjury.metrics.faults import BadAnswer, GradingError, Unavailable
 from promptjury.metrics.json_schema import Schema
 from promptjury.metrics.results import AssertionResult
-from promptjury.providers.exchange import CallError, Halted, Reply, Request
+from promptjury.providers.exchange import CallError, Halted, Rejected, Reply, Request
 from promptjury.runs.records import Attempt, Calls, Labels
 from promptjury.workspace.rendering import Rendered, case_request, context_of, render_case
 from promptjury.workspace.suite import Case, Prompt, Suite
@@ -62,14 +62,14 @@ class Examiner:
         try:
             answer = await self._call(occasion, cache, question.model, question.request, "candidate")
         except CallError as error:
-            return await self.unanswered(question, str(error))
+            return await self.unanswered(question, str(error), rejected=isinstance(error, Rejected))
         attempt = await self.grade(question, answer.reply, occasion, cache)
         attempt.origin = answer.origin
         return attempt
 
     async def grade(self, question: Question, reply: Reply, occasion: Occasion, cache: CacheMode) -> Attempt:
         if reply.fault:
-            attempt = await self.unanswered(question, reply.fault)
+            attempt = await self.unanswered(question, reply.fault, rejected=reply.finish_reason == "content_filter")
         else:
             panel = AttemptPanel(self._bench, partial(self._call, occasion, cache), self.switchboard.cache.forget)
             context, results = self._context(question, reply, panel), []
@@ -87,7 +87,7 @@ class Examiner:
         attempt.transport_retries, attempt.metadata, attempt.artifacts = reply.retries, reply.metadata, reply.artifacts
         return attempt
 
-    async def unanswered(self, question: Question, error: str) -> Attempt:
+    async def unanswered(self, question: Question, error: str, *, rejected: bool = False) -> Attempt:
         """Its assertions are listed all the same, so that a mean of scores knows how many it lacks."""
         results = [
             AssertionResult(
@@ -102,9 +102,8 @@ class Examiner:
             for each in self._assertions(question.case)
         ]
         labels = await self._labels(self._context(question, Reply(""), None))
-        return Attempt(
-            status="errored", error=error, assertions=results, labels=labels and Labels(labels.expected, None)
-        )
+        labels = labels and Labels(labels.expected, None)
+        return Attempt(status="errored", error=error, rejected=rejected, assertions=results, labels=labels)
 
     def _assertions(self, case: Case) -> list[Assertion]:
         return (

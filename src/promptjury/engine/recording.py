@@ -61,7 +61,11 @@ class Replay:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self._by_request: dict[tuple[str, int, str], dict[Occasion, Reply]] = {}
         self._by_case: dict[tuple[str, str, str], list[Entry]] = {}
+        self.compared: set[str] = set()
+        """The suites that were recorded with a baseline."""
         for entry in entries:
+            if entry.call.side == "base":
+                self.compared.add(entry.call.suite)
             self._by_request.setdefault(_key(entry.call, entry.provider, entry.request), {})[entry.call] = entry.reply
             self._by_case.setdefault((entry.call.suite, entry.call.case, entry.call.role), []).append(entry)
 

@@ -128,8 +128,9 @@ class Runner:
             if (question.model, question.request) == (head.model, head.request):
                 return BaseResult(status=result.status, score=result.score, same_request=True)
             attempts = await self.examiner.attempts(question, occasion, cache)
-            if self.examiner.switchboard.replay and all(attempt.output is None for attempt in attempts):
-                return BaseResult(skipped="no recording has the baseline's reply; record with `--baseline`")
+            replay = self.examiner.switchboard.replay
+            if replay and self.suite.name not in replay.compared and all(each.output is None for each in attempts):
+                return BaseResult(status="errored", skipped="the baseline was not recorded; record with `--baseline`")
         return BaseResult(
             status=case_outcome(attempts, self.suite.sampling),
             score=mean([each.score for each in attempts]),

@@ -1,11 +1,11 @@
 """How a change weakens the gate itself, which no comparison of outputs would show."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from promptjury.common.values import as_text, count, digest, some_of
+from promptjury.common.values import count, digest, some_of
+from promptjury.workspace.assertions import fields_read
 from promptjury.workspace.suite import AssertionSpec, Case, Gate, Sampling, Suite
 
 
@@ -46,7 +46,7 @@ def loosened_suite(old: Suite, new: Suite) -> Iterator[str]:
     pairs = [(case, by_id.get(case.id) or by_content.get(case.digest)) for case in old.cases]
     if removed := [case.id for case, now in pairs if now is None]:
         yield f"{count(len(removed), 'case')} removed ({some_of(removed)})"
-    checks = {*re.findall(r"\w+", as_text([spec.definition for spec in old.assertions]))}
+    checks = fields_read(old.assertions)
     if edited := [case.id for case, now in pairs if now and case.digest != now.digest and checks & _edits(case, now)]:
         yield f"what the assertions read was edited in {count(len(edited), 'case')} ({some_of(edited)})"
     if thinner := [

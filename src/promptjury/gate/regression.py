@@ -51,6 +51,9 @@ class Screen:
         self._changes: Counter[Change] = Counter()
         self._skipped: Counter[str] = Counter()
         self._blind: Counter[str] = Counter()
+        """Cases that may have regressed, as a further run would show."""
+        self._unknowable: Counter[str] = Counter()
+        """Those that no further run would settle. A few must not block every change; many would hide a bad one."""
         self._differing = self._at_stake = 0
         self._before, self._after = Totals(), Totals()
 
@@ -63,9 +66,13 @@ class Screen:
             if (base.status, result.status) == ("passed", "errored"):
                 self._blind["passed on the baseline and errored now"] += 1
             elif (base.status, result.status) == ("errored", "failed"):
-                self._blind["failed now and errored on the baseline"] += 1
+                if base.skipped:
+                    self._unknowable["failed now, with no recording of the baseline"] += 1
+                else:
+                    self._blind["failed now and errored on the baseline"] += 1
             elif base.status == result.status == "errored" and not base.same_request:
-                self._blind["errored on both sides"] += 1
+                lasting = all(each.rejected for each in (*base.attempts, *result.attempts) if each.status == "errored")
+                (self._unknowable if lasting else self._blind)["errored on both sides"] += 1
             return
         self._before.add(base.status, base.score, base.attempts or result.attempts)
         self._after.add(result.status, result.score, result.attempts)
@@ -104,7 +111,9 @@ class Screen:
         )
         settled = sum(answer in ("regressed", "flaky") for answer in answers.values())
         undecided = len(answers if comparison.screen_only else self.flips) - settled
-        against = f"against {comparison.baseline}"
+        against, blind, unknown = f"against {comparison.baseline}", self._blind, self._unknowable.total()
+        if unknown and (unknown > compared or p_worse([*self._strata, *[Stratum(1, 0, 0, 1)] * unknown]) <= ALPHA):
+            blind = blind + self._unknowable
         if regressed:
             result.status, result.reason = (
                 "failed",
@@ -117,8 +126,8 @@ class Screen:
                 f": {some_of([name for name, _ in self.flips.values()])} went from pass to fail" if self.flips else ""
             )
             result.status, result.reason = "failed", f"the suite got worse {against} (p = {float(p):.2g}){flipped}"
-        elif self._blind or undecided:
-            causes = [f"{count(n, 'case')} {what}" for what, n in self._blind.items()]
+        elif blind or undecided:
+            causes = [f"{count(n, 'case')} {what}" for what, n in blind.items()]
             causes += [f"{count(undecided, 'flip')} could be neither confirmed nor cleared"] * bool(undecided)
             result.status, result.reason = (
                 "inconclusive",

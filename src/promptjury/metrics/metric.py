@@ -1,8 +1,8 @@
 """What an assertion type is: its keys, and a function from a context to a grade."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
@@ -11,9 +11,8 @@ from pydantic import AfterValidator, Field
 from promptjury.common.problems import Problem
 from promptjury.common.settings import Settings
 from promptjury.metrics.context import Context
+from promptjury.metrics.json_text import read_json
 from promptjury.metrics.results import Leaf
-
-_JSON_START = re.compile(r'\[\s*["{]|\{\s*"')
 
 
 @dataclass(slots=True)
@@ -64,7 +63,10 @@ def check_not_empty(text: str) -> str:
 
 
 def check_not_json_text(value: Any) -> Any:
-    if isinstance(value, str) and _JSON_START.match(value):
+    held = None
+    with suppress(ValueError):
+        held = isinstance(value, str) and read_json(value)
+    if held and isinstance(held, list | dict):
         raise ValueError("this is a string that holds JSON. For a table's cell, type its column in `dataset.schema`.")
     return value
 

@@ -26,7 +26,7 @@ class Regex(TextMetric):
 
     @property
     def claims_absence(self) -> bool:
-        return self.negate != ("(?!" in self.value)
+        return self.negate or "(?!." in self.value
 
     def grade(self, context: Context) -> Grade:
         if (match := search(self.value, context.output, ignore_case=self.ignore_case)) is not None:

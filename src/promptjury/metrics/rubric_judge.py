@@ -85,7 +85,7 @@ class RubricJudge(Metric):
 
     @property
     def claims_absence(self) -> bool:
-        return self.negate != (self.template or "").startswith(("safety", "pii", "hallucination"))
+        return self.negate or (self.template or "").startswith(("safety", "pii", "hallucination"))
 
     def request(self, context: Context) -> Request:
         evidence = self._evidence(context)

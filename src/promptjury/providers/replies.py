@@ -76,10 +76,11 @@ def function_call(call: Any) -> ToolCall:
 
 
 def without_thinking(reply: Reply) -> Reply:
-    """The reply with a leading `<think>` block moved out of its text: even one never closed, or one that the model's
-    chat template opened."""
-    text = reply.text.lstrip()
-    if not (text.startswith("<think>") or ("\n</think>\n" in text and "<think>" not in text)):
+    """The reply with a leading `<think>` block, even one never closed, moved out of its text.
+
+    A closing tag alone is not enough: case data could make a model write one, and hide all that came before.
+    """
+    if not (text := reply.text.lstrip()).startswith("<think>"):
         return reply
     thought, _, answer = text.removeprefix("<think>").partition("</think>")
     thinking = "\n\n".join(filter(None, (reply.thinking, thought.strip())))

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import NamedTuple, TypeVar
 
 from promptjury.common.values import count
-from promptjury.providers.exchange import CallError, Halted
+from promptjury.providers.exchange import CallError, Halted, Rejected
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.pacing import Pacer
 
@@ -118,7 +118,7 @@ class Retrier:
             strikes = MANY  # the key and the name have worked, so a firewall may be objecting to some cases
         if strikes is None or self._strikes[model][fault.cause] < strikes:
             tries = f" ({count(attempts, 'attempt')})" if attempts > 1 else ""
-            return CallError(f"{self._name}: {reason}{tries}")
+            return (Rejected if fault.cause is Cause.REJECTED else CallError)(f"{self._name}: {reason}{tries}")
         if model and fault.cause not in (Cause.UNREACHABLE, Cause.FATAL):
             # A provider may well deny, throttle or fail one of its models and serve the others.
             return Halted(self._halts.setdefault(model, f"stopped calling {self._name}/{model}: {reason}"))

@@ -35,7 +35,7 @@ def run_table(runs: Sequence[Run]) -> list[tuple[str, ...]]:
             run.id,
             phrases.title(run),
             status,
-            f"{summary.passed:,}/{summary.total:,}",
+            f"{summary.passed:,}/{summary.total:,}" if run.finished_at else "",
             phrases.money(summary.total_cost_usd),
             (run.commit or "")[:10],
         )

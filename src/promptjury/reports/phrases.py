@@ -112,8 +112,8 @@ def verdict(report: Report) -> str:
     if report.status == "passed":
         ungated = len(report.runs) - len(deciding)
         return f"{count(len(deciding), 'run')} passed" + (f"; nothing gates {ungated:,} more" if ungated else "")
-    more = f" (and {count(len(deciding) - 1, 'more run')})" if len(deciding) > 1 else ""
-    return f"{title(deciding[0])}: {deciding[0].reason}{more}"
+    several = f"{len(deciding):,} of {len(report.runs):,} runs, among them " if len(deciding) > 1 else ""
+    return f"{several}{title(deciding[0])}: {deciding[0].reason}"
 
 
 def telling_attempt(attempts: list[Attempt], status: str | None) -> Attempt:

@@ -38,6 +38,8 @@ class Attempt(Struct, kw_only=True):
     output: str | None = None
     error: str | None = None
     """Why there was nothing to grade."""
+    rejected: bool = False
+    """The error is this request's own, such as its length or a content filter, and no outage."""
     thinking: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     finish_reason: FinishReason | None = None
@@ -72,7 +74,7 @@ class Confirmation(Struct):
 
 
 class BaseResult(Struct, kw_only=True):
-    """The baseline's side of a case. `status` is null, and `skipped` says why, where it could not be run."""
+    """The baseline's side of a case. `skipped` says why, where it could not be run."""
 
     status: Outcome | None = None
     score: float | None = None

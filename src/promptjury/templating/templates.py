@@ -1,5 +1,6 @@
 """Templates in four syntaxes. Each renders once, unescaped, and refuses a missing variable."""
 
+import re
 import string
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -10,6 +11,9 @@ from promptjury.common.problems import Overrun, Problem, near
 from promptjury.common.values import MISSING, as_text, dig
 
 Syntax = Literal["jinja", "format", "dollar", "none"]
+
+BLANK = re.compile(r"\{\{ *(\w+) *\}\}")
+"""A bare variable in Jinja's syntax."""
 
 _OPENERS = {"jinja": ("{{", "{%", "{#"), "format": ("{",), "dollar": ("$",), "none": ()}
 

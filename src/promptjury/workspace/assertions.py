@@ -1,5 +1,7 @@
 """Assertions as written, to checked definitions."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from pydantic.alias_generators import to_snake
@@ -7,6 +9,7 @@ from pydantic.alias_generators import to_snake
 from promptjury.common.mistakes import Mistakes, read_settings
 from promptjury.common.problems import Problem
 from promptjury.common.values import quote
+from promptjury.expressions import compile_expression
 from promptjury.metrics.assertion import Assertion, type_of
 from promptjury.metrics.registry import get_metric
 from promptjury.workspace.findings import Findings
@@ -37,6 +40,21 @@ def read_assertions(project: Project, findings: Findings, node: Node, *, templat
                 )
             )
     return tuple(specs)
+
+
+def fields_read(specs: Iterable[AssertionSpec]) -> set[str]:
+    """The names that a suite's own assertions read."""
+    names = set()
+    for spec in specs:
+        names |= Assertion(spec.definition, templated=True).variables
+        with suppress(Problem):  # the checks report it
+            names |= fields_read_by(spec.formula.text) if spec.formula else set()
+    return names
+
+
+def fields_read_by(expression: str) -> set[str]:
+    paths = compile_expression(expression).paths
+    return {path[1] if path[0] == "case" and len(path) > 1 else path[0] for path in paths}
 
 
 def _as_typed(node: Node) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What can be known to go wrong in a loaded suite without calling a model."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from promptjury.metrics.json_schema import Schema
 from promptjury.metrics.rubric_judge import RubricJudge
 from promptjury.metrics.tool_call import CallsTool
 from promptjury.providers.exchange import Reply, Request
-from promptjury.templating import TemplateError
+from promptjury.templating import BLANK, TemplateError
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.formula_checks import FormulaChecks
 from promptjury.workspace.project import CONFIG, Project
@@ -22,7 +21,6 @@ from promptjury.workspace.rendering import Rendered, case_request, context_of, r
 from promptjury.workspace.suite import AssertionSpec, Case, Prompt, Rule, Suite
 from promptjury.workspace.variable_checks import check_variables
 
-_BLANK = re.compile(r"\{\{ *(\w+) *\}\}")
 _NO_REPLY = Reply("")
 
 
@@ -112,9 +110,9 @@ class SuiteChecks:
 
     def _literal(self, spec: AssertionSpec, case: Case) -> None:
         texts = (text for key in TEMPLATED_KEYS if isinstance(text := spec.definition.get(key), str))
-        if blank := next((each for text in texts for each in _BLANK.finditer(text) if each[1] in case.fields), None):
+        if blank := next((each for text in texts for each in BLANK.finditer(text) if each[1] in case.fields), None):
             message = f"`{blank[0]}` is plain text in a case's own assertion"
-            self.findings.add("warning", Problem(message, "Write the value, or move it to the suite."), spec.source)
+            self.findings.add("warning", Problem(message, "For the field's value, move it to the suite."), spec.source)
 
     def _assertion(self, spec: AssertionSpec, assertion: Assertion, case: Case, context: Context) -> None:
         try:

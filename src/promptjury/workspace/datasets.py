@@ -9,6 +9,7 @@ from promptjury.common.values import MISSING, as_text, dig, digest, quote
 from promptjury.expressions import EvaluationError, compile_expression
 from promptjury.metrics.bindings import case_bindings
 from promptjury.metrics.json_schema import Schema
+from promptjury.workspace.assertions import fields_read_by
 from promptjury.workspace.cases import CaseReader
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.manifest import DatasetSpec, SampleSpec
@@ -75,11 +76,6 @@ def read_dataset(
         with findings.needing(node["sample"]):
             cases = sample(cases, spec.sample)
     return cases, schema
-
-
-def fields_read_by(expression: str) -> set[str]:
-    paths = compile_expression(expression).paths
-    return {path[1] if path[0] == "case" and len(path) > 1 else path[0] for path in paths}
 
 
 def where(cases: Iterable[Case], condition: str, shared: dict[str, Any], *, sparse: bool = False) -> list[Case]:

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +75,9 @@ def overlooked(project: Project) -> Iterator[Problem]:
     prompts = project.path("evals", "prompts")
     for path in project.files.walk(project.path("evals")):
         if _NEARLY.search(path) and not is_suite(path) and not path.startswith(f"{prompts}/"):
-            yield Problem("this file is not run", "If it is a suite, name it NAME.eval.yaml.", Source(path))
+            with suppress(Problem):
+                if (node := project.parse(path))["prompt"].value or node["assertions"].value:
+                    yield Problem("this suite is not run", "Name it NAME.eval.yaml.", Source(path))
     for name in project.files.names(prompts):
         known = versions(project, "prompts", name)
         if (tested := [version for version in known if version.has(EVAL)]) and tested[-1] != known[-1]:

@@ -9,11 +9,10 @@ from pydantic.alias_generators import to_snake
 from promptjury.common.mistakes import Mistakes, changed, read_settings
 from promptjury.common.problems import Problem, Severity, Source
 from promptjury.common.values import MISSING
-from promptjury.metrics.assertion import Assertion
-from promptjury.templating import TreeTemplate
-from promptjury.workspace.assertions import read_assertions
+from promptjury.templating import BLANK
+from promptjury.workspace.assertions import fields_read, fields_read_by, read_assertions
 from promptjury.workspace.cases import CaseReader
-from promptjury.workspace.datasets import fields_read_by, read_dataset
+from promptjury.workspace.datasets import read_dataset
 from promptjury.workspace.discovery import Entry
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.manifest import TEXT_KEYS, Manifest, PromptSpec
@@ -159,7 +158,7 @@ class SuiteReader:
 
     def _with_cases(self, suite: Suite) -> Suite:
         findings, dataset = self.findings, self.manifest.dataset
-        searched = TreeTemplate([spec.definition.get("value") for spec in suite.assertions]).variables
+        searched = set(BLANK.findall(str([spec.definition.get("value") for spec in suite.assertions])))
         reader, errors = CaseReader(self.project, findings, sorted(searched)), findings.errors
         cases, schema = list[Case](), None
         if dataset and (dataset.file or dataset.ref):
@@ -181,9 +180,8 @@ def _fields_read(suite: Suite) -> set[str]:
     """The names that a table's header is expected to have."""
     prompts = (suite.prompt, *suite.judges.values())
     names = {name for prompt in prompts for part in prompt.parts if part.inputs is None for name in variables_of(part)}
-    names.update(*(Assertion(spec.definition, templated=True).variables for spec in suite.assertions))
+    names |= fields_read(suite.assertions)
     formulas = [formula for prompt in prompts for part in prompt.parts for formula in (part.inputs or {}).values()]
-    formulas += [spec.formula for spec in suite.assertions if spec.formula]
     formulas += [suite.classifier.expected, suite.classifier.predicted] if suite.classifier else []
     for formula in formulas:
         with suppress(Problem):  # the checks report it

@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -110,7 +111,7 @@ def _scalar(text: str) -> Any:
 
 def _read_yaml(data: bytes, builder: Builder) -> Steps:
     documents = flow_depth = 0
-    for event in _yaml_events(data, builder.file):
+    for before, event in pairwise(_yaml_events(data, builder.file)):  # the first is the stream's start
         kind, line, column = type(event), event.start_mark.line + 1, event.start_mark.column + 1
         mark = Mark(line, column, line, column)
         if kind is yaml.DocumentStartEvent:
@@ -119,7 +120,7 @@ def _read_yaml(data: bytes, builder: Builder) -> Steps:
             if isinstance(event, yaml.NodeEvent) and getattr(event, "value", None) != "":  # a closing `---` is fine
                 raise builder.fail("the file holds a second YAML document", "Remove the `---` above this.", mark)
         elif kind is yaml.ScalarEvent and not event.style and event.tag is None:
-            if flow_depth and not event.value:  # `{q: Hello, who are you}` has the key `who are you`
+            if flow_depth and not event.value and _is_bare_key(before, event):
                 raise builder.fail("a key here has no value", "Put text that holds a comma or braces in quotes.", mark)
             if (value := _scalar(event.value)) is not event.value or value == "<<":
                 mark.spelling = event.value
@@ -138,6 +139,11 @@ def _read_yaml(data: bytes, builder: Builder) -> Steps:
             builder.open({} if kind is yaml.MappingStartEvent else [], mark, event.anchor)
         elif kind is yaml.AliasEvent:
             builder.alias(event.anchor, mark)
+
+
+def _is_bare_key(key: Any, value: Any) -> bool:
+    """`{q: Hello, who are you}` has the key `who are you`, with no colon."""
+    return key.end_mark.index == value.start_mark.index or " " in getattr(key, "value", "")
 
 
 def _yaml_events(data: bytes, file: str) -> Iterator[Any]:

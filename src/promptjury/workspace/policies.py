@@ -29,8 +29,10 @@ def _read_policy(project: Project, findings: Findings, spec: PolicySpec, node: N
         raise Problem("a policy file holds its own `rules`", "List them here.", node.source)
     rules: dict[str, Rule] = {}
     for rule, place in zip(spec.rules, node["rules"], strict=True):
-        if (name := rule.id or rule.type) in rules:
-            findings.error(f"two rules are called `{name}`", "Give each rule its own `id`.", place.source)
+        if (name := rule.id or rule.type) in (*rules, "passing_threshold", "regression"):
+            findings.error(
+                f"two of the gate's checks are called `{name}`", "Give each rule its own `id`.", place.source
+            )
         rules[name] = Rule(id=name, source=place.source, **rule.model_dump(exclude={"id"}))
     return Policy(
         tuple(rules.values()),

@@ -68,19 +68,20 @@ class Columns:
 
     def known(self, line: Line) -> int:
         """How many cells name a column. A lone `notes` or `id` that the suite does not read may be anyone's data."""
-        return len(names) if len(names := self._named(line)) > 1 or names & self._wanted else 0
+        names = {self._spellings.get(fold(cell)) for cell in line.cells if len(cell) < 200} - {None}
+        return len(names) if len(names) > 1 or names & self._wanted else 0
 
-    def _named(self, line: Line) -> set[str]:
-        return {name for cell in line.cells if len(cell) < 200 and (name := self._spellings.get(fold(cell)))}
+    def is_read(self, name: str) -> bool:
+        return fold(name) in self._spellings
 
     def header(self, top: list[Line]) -> Line:
-        """The first line to name the most columns that the suite reads, or else to be as full as most lines are."""
+        """The first line to name a column and be more than a title, or else to be as full as most lines are."""
         widths = Counter(len(line.filled) for line in top)
         usual = max(widths, key=lambda width: (widths[width], width))
 
-        def fit(line: Line) -> tuple[int, int, int]:
-            read = len(self._named(line) & self._wanted)  # a row of data may well hold the words `id` and `notes`
-            return read, 0 if read else self.known(line), min(len(line.filled), usual)
+        def fit(line: Line) -> tuple[bool, int]:
+            known = bool(self.known(line))  # not how many: a row of data may well hold more such words
+            return known, min(len(line.filled), usual, 2 if known else usual)
 
         return max(top, key=fit)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from promptjury.common.problems import Problem, Severity, suggest
 from promptjury.workspace.findings import Findings
 from promptjury.workspace.rendering import variables_of
-from promptjury.workspace.suite import Case, Part, Prompt
+from promptjury.workspace.suite import RESERVED_FIELDS, Case, Part, Prompt
 
 _BLANK = re.compile(r"\$\{?(\w+)\}?|(?<!\{)\{(\w+)\}")
 _BRANCH = re.compile(r"\{%[-+]?\s*(if|for)\b|\{\{[^}]*\bif\b")
@@ -44,9 +44,11 @@ def check_variables(
 
 def _other_syntax(prompt: Prompt, part: Part, findings: Findings, fields: Collection[str]) -> None:
     """Production's prompt, read in the wrong syntax, would be sent with its blanks unfilled."""
-    if blank := next((each for each in _BLANK.finditer(part.text) if (each[1] or each[2]) in fields), None):
+    names = {*fields} - RESERVED_FIELDS - {"case"}
+    if blank := next((each for each in _BLANK.finditer(part.text) if (each[1] or each[2]) in names), None):
         hint = f"Add `syntax: {'dollar' if blank[1] else 'format'}`; or `syntax: none`, if it is meant so."
-        severity: Severity = "warning" if any(map(variables_of, prompt.parts)) else "error"
+        cases_differ = "messages" in fields or "documents" in fields or any(map(variables_of, prompt.parts))
+        severity: Severity = "warning" if cases_differ else "error"
         source = findings.within(part.source, part.text, blank.start())
         findings.add(severity, Problem(f"`{blank[0]}` would be sent as it stands", hint), source)
 

@@ -73,7 +73,7 @@ class Application(Provider):
     def _find_secrets(self) -> Secrets:
         """A process inherits the environment, and may print any of it."""
         named = [value.strip() for name, value in os.environ.items() if names_a_secret(name) and value[:1] != "/"]
-        return Secrets(named + re.findall(r"://[^/\s:@]*:([^/\s]+)@", "\n".join(os.environ.values())))
+        return Secrets(named, re.findall(r"://[^/\s:@]*:([^/\s]+)@", "\n".join(os.environ.values())))
 
     def _reading(self) -> list[str | None]:
         """The settings that decide what is taken from an answer."""
