@@ -30,7 +30,7 @@ def open_store(root: Target = ".") -> Store:
 
 def load_report(run: Target = "latest", *, root: Target = ".") -> Report:
     """From a run's id, `latest`, a results.json or a report folder."""
-    if not isinstance(run, str) or run.endswith(".json") or Path(run, "results.json").is_file():
+    if not isinstance(run, str) or run.lower().endswith(".json") or Path(run, "results.json").is_file():
         return read_report(Path(run))
     store = open_store(root)
     found = store.find(run)

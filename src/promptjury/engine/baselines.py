@@ -49,7 +49,7 @@ class Baselines(ABC):
 def find_baselines(project: Project, store: Store, name: str, suites: Sequence[Suite]) -> Baselines:
     if is_ref(name) and "/" in name:
         return OtherVersion(project, resolve(project, "prompts", name), suites)
-    if name.endswith(".json") or Path(name, "results.json").is_file():
+    if name.lower().endswith(".json") or Path(name, "results.json").is_file():
         return StoredRuns(name, read_report(Path(name)).runs, suites)
     if stored := store.lookup(name):
         return StoredRuns(f"run {stored[0].batch.id}", [each.run() for each in stored], suites)
