@@ -1,0 +1,36 @@
+"""One call over any wire protocol, checked against its definition."""
+
+import pytest
+from support.wire_replies import spelt
+from support.wire_server import complete, provider
+from support.wire_specs import check_request
+
+from promptjury.providers.exchange import Tool
+
+KEY = "sk-canary-123456"
+TYPES = {
+    "chat": "openai",
+    "responses": "openai-responses",
+    "anthropic": "anthropic",
+    "gemini": "google",
+    "ollama": "ollama",
+}
+WEATHER = Tool("weather", "Today's weather", {"type": "object", "properties": {"city": {"type": "string"}}})
+CLOSED = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"], "additionalProperties": False}
+every_protocol = pytest.mark.parametrize("protocol", TYPES)
+
+
+@pytest.fixture
+def call(wire, monkeypatch, tmp_path):
+    """Make one call, and give the reply and the body that was sent."""
+    monkeypatch.setenv("THE_KEY", KEY)
+
+    def call(protocol, request=None, answer=None, **entry):
+        wire.script(answer or spelt(protocol))
+        entry = {"type": TYPES[protocol], "base_url": wire.url, "api_key_env": "THE_KEY"} | entry
+        reply = complete(provider(tmp_path, **entry), request)
+        if entry["type"] != "mistral":
+            check_request(protocol, wire.seen[-1].body)
+        return reply, wire.seen[-1].body
+
+    return call
