@@ -14,7 +14,7 @@ from promptjury.engine.batch import conclude
 from promptjury.engine.merging import compared, group_shards, joined
 from promptjury.engine.runner import Progress
 from promptjury.gate.verdict import decide
-from promptjury.runs.formats import read_report
+from promptjury.runs.formats import names_a_report, read_report
 from promptjury.runs.history import lineage
 from promptjury.runs.records import Report, Run
 from promptjury.runs.store import FOLDER, Store, StoredRun
@@ -30,7 +30,7 @@ def open_store(root: Target = ".") -> Store:
 
 def load_report(run: Target = "latest", *, root: Target = ".") -> Report:
     """From a run's id, `latest`, a results.json or a report folder."""
-    if not isinstance(run, str) or run.lower().endswith(".json") or Path(run, "results.json").is_file():
+    if not isinstance(run, str) or names_a_report(run):
         return read_report(Path(run))
     store = open_store(root)
     found = store.find(run)

@@ -42,6 +42,15 @@ class Ancestry:
                         return Project(files.top / parent, files)
         return Project(self._now.root, files)
 
+    @cached_property
+    def _old_suites(self) -> list[tuple[Entry, Suite]]:
+        """Those that can be read. Each file costs a git process, and every new suite asks for them all."""
+        suites = []
+        for entry in everything(self._then):
+            with suppress(Problem, Reported):
+                suites.append((entry, self._reader(entry).suite()))
+        return suites
+
     def _reader(self, entry: Entry) -> SuiteReader:
         return SuiteReader(self._then, Findings(self._files), entry)
 
@@ -64,13 +73,12 @@ class Ancestry:
 
     def _with_its_cases(self, suite: Suite) -> Entry | None:
         """The suite that lost most of these cases, and graded them alike: a split, or a rename that git cannot see."""
-        cases = _contents(suite)
+        cases, checks = _contents(suite), _checks(suite)
         today = {entry.name: entry for entry in everything(self._now)}
-        for entry in everything(self._then):
+        for entry, old in self._old_suites:
+            if not (moved := cases & _contents(old)) or checks.isdisjoint(_checks(old)):
+                continue
             with suppress(Problem, Reported):
-                old = self._reader(entry).suite()
-                if not (moved := cases & _contents(old)) or _checks(old).isdisjoint(_checks(suite)):
-                    continue
                 if entry.name in today:
                     moved -= _contents(SuiteReader(self._now, Findings(self._now.files), today[entry.name]).suite())
                 if 2 * len(moved) > min(len(cases), len(old.cases)):

@@ -12,7 +12,7 @@ from promptjury.engine.ancestry import Ancestry
 from promptjury.engine.changes import first_changed_line, prompt_diff
 from promptjury.gate.loosening import loosened_gate, loosened_suite
 from promptjury.providers.exchange import Reply
-from promptjury.runs.formats import read_report
+from promptjury.runs.formats import names_a_report, read_report
 from promptjury.runs.history import lineage
 from promptjury.runs.records import Attempt, Comparison, Run
 from promptjury.runs.snapshot import Baseline
@@ -49,7 +49,7 @@ class Baselines(ABC):
 def find_baselines(project: Project, store: Store, name: str, suites: Sequence[Suite]) -> Baselines:
     if is_ref(name) and "/" in name:
         return OtherVersion(project, resolve(project, "prompts", name), suites)
-    if name.lower().endswith(".json") or Path(name, "results.json").is_file():
+    if names_a_report(name):
         return StoredRuns(name, read_report(Path(name)).runs, suites)
     if stored := store.lookup(name):
         return StoredRuns(f"run {stored[0].batch.id}", [each.run() for each in stored], suites)

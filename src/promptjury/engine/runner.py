@@ -170,7 +170,8 @@ class Runner:
         await self._each(differing, second_look, "Drawing both prompts again, uncached")
 
     async def _confirm_flips(self, baseline: Baseline) -> None:
-        flips, examiner, unrecorded = self._screen().flips, self.examiner, set[int]()
+        flips, examiner, comparison = self._screen().flips, self.examiner, self.run.comparison
+        assert comparison
         planned = CONFIRMATION_SAMPLES if self.run.shard else confirmation_samples(len(flips))
 
         async def sample_both(position: int) -> None:
@@ -190,14 +191,13 @@ class Runner:
                 draw(drawn.base, old.status)
                 draw(drawn.head, new.status)
             if examiner.switchboard.replay and drawn.planned in (drawn.base.errored, drawn.head.errored):
-                result.base.confirmation = None
-                unrecorded.add(position)
+                result.base.confirmation, comparison.screen_only = None, True
             self.results.put(result)
 
         if flips:
             await self._each(list(flips), sample_both, "Confirming flips on fresh samples")
-        if self.run.comparison and (unrecorded or (examiner.borrowed and not flips)):
-            self.run.comparison.screen_only = True
+        elif examiner.borrowed:
+            comparison.screen_only = True
 
     async def _each(
         self, chosen: Sequence[int], work: Callable[[int], Awaitable[Outcome | None]], doing: str = ""

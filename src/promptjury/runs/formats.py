@@ -56,6 +56,11 @@ class _RawReport(Report, kw_only=True):
     runs: Annotated[list[_RawRun], msgspec.Meta(min_length=1)]  # type: ignore[assignment]
 
 
+def names_a_report(name: str) -> bool:
+    """Rather than a run or a revision."""
+    return name.lower().endswith(".json") or Path(name, "results.json").is_file()
+
+
 def read_report(path: Path) -> Report:
     """From a results.json, or the folder that holds one. Its cases stay JSON until they are read."""
     path = path / "results.json" if path.is_dir() else path

@@ -72,12 +72,12 @@ class Files:
         """Every file below a folder, but for hidden ones. It follows each link that stays inside, once."""
         found, seen = [], set()
         for parent, folders, names in os.walk(self.top / folder, followlinks=True):
-            if (real := os.path.realpath(parent)) in seen or not is_inside(self.relative(Path(real))):
+            if (real := self.relative(Path(os.path.realpath(parent)))) in seen or not is_inside(real):
                 folders.clear()
                 continue
             seen.add(real)
             folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-            found += [self.relative(Path(parent, name)) for name in names if not name.startswith(".")]
+            found += [posixpath.normpath(f"{real}/{name}") for name in names if not name.startswith(".")]
         return sorted(found)
 
 
