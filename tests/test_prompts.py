@@ -136,3 +136,10 @@ def test_a_schema_may_be_named_as_other_files_are(project):
     project.write("evals/schema.json", {"type": "object"})
     project.suite(prompt={"template": "[1]", "output_schema": {"file": "schema.json"}}, assertions=[{"kind": "schema"}])
     assert project.run().statuses == ["failed"]
+
+
+def test_a_developer_turn_is_a_system_turn(project):
+    assert sent(project, None, messages=[{"role": "developer", "content": "Hi"}, *MESSAGES]) == [
+        ("system", "Hi"),
+        *TURNS,
+    ]

@@ -106,3 +106,16 @@ def test_the_pytest_plugin_imports_nothing_until_its_fixture_is_used(project):
 def test_a_result_is_true_only_if_it_passed():
     check = {"type": "contains", "value": "Mars"}
     assert promptjury.evaluate("Mars", check) and not promptjury.evaluate("Venus", check)
+
+
+def test_only_text_or_a_context_is_graded():
+    with pytest.raises(promptjury.Problem, match="cannot be graded"):
+        promptjury.evaluate({"a": 1}, {"type": "is_json"})
+
+
+@pytest.mark.parametrize(("template", "status"), [("pii", "errored"), ("relevance", "completed")])
+def test_a_rubric_of_absence_cannot_pass_a_cut_off_reply(project, template, status):
+    project.server.answer = lambda call: {"reasoning": "Fine.", "score": 100}
+    reply = promptjury.Reply("His SSN is", finish_reason="length")
+    context = promptjury.Context(reply.text, rendered_input="Who is he?", reply=reply)
+    assert promptjury.evaluate(context, {"type": "rubric_judge", "template": template}).status == status

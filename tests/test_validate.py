@@ -223,3 +223,19 @@ def test_a_doubt_that_stops_nothing_is_in_the_runs_reports(project, assertion, s
 def test_what_only_resembles_a_mistake_is_valid(project, text):
     project.write("evals/s.eval.yaml", text)
     assert project.validate() == []
+
+
+def test_a_missing_key_shows_no_omitted_case(project):
+    suite = {"prompt": {"template": "{{q}}", "model": "openai/m"}, "cases": [{"q": "canary"}]}
+    project.write("evals/s.eval.json", suite | {"assertions": [{"type": "is_json"}]})
+    refusal = project.refusal("--omit-outputs")
+    assert "OPENAI_API_KEY" in refusal and "canary" not in refusal
+
+
+def test_a_rule_cannot_take_the_name_of_a_built_in_check(project):
+    project.suite(policy={"rules": [{"id": "regression", "type": "overall_pass_rate", "minimum": 1}]})
+    assert "called `regression`" in project.refusal()
+
+
+def test_the_report_folder_cannot_be_a_file(project):
+    assert "is a file" in project.refusal("--out", project.suite())

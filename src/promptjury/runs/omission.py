@@ -33,8 +33,9 @@ def omit_outputs(run: Run) -> Run:
 
 def omit_details(found: Diagnostic) -> Diagnostic:
     """A mistake in a case is shown with the case's own text."""
-    message, hint = f"this is not valid; {_OMITTED}", "`promptjury validate` shows them."
-    return found if found.code else replace(found, message=message, hint=hint, excerpt="")
+    if not found.code:
+        found = replace(found, message=f"this is not valid; {_OMITTED}", hint="`promptjury validate` shows them.")
+    return replace(found, excerpt="")  # a suite on one line has its cases there too
 
 
 def _case(metadata_keys: set[str], result: CaseResult) -> CaseResult:
