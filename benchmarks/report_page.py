@@ -20,8 +20,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 from playwright.sync_api import sync_playwright
 
+from promptjury.model.run import Report
 from promptjury.reports.html import render
-from promptjury.runs.records import Report
 
 REPEATS = 5
 FILTERS = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptjury import api
-from promptjury.api.loading import Target
+from promptjury.api.loading import SuitePath
 from promptjury.common.problems import Problem
 from promptjury.common.values import clip, quote
 from promptjury.reports import phrases
@@ -28,7 +28,7 @@ def assert_output(output: str | api.Context, *assertions: Mapping[str, Any]) -> 
     return results
 
 
-def assert_run(run: api.Report | Target = "latest", *, root: Target = ".") -> api.Report:
+def assert_run(run: api.Report | SuitePath = "latest", *, root: SuitePath = ".") -> api.Report:
     """A report, or a stored run, passed its gate. Where a suite has no gate, every case must have passed."""
     __tracebackhide__ = True
     report = run if isinstance(run, api.Report) else api.load_report(run, root=root)
@@ -50,7 +50,7 @@ def assert_run(run: api.Report | Target = "latest", *, root: Target = ".") -> ap
     return report
 
 
-def assert_suite(*targets: Target, **options: Any) -> api.Report:
+def assert_suite(*targets: SuitePath, **options: Any) -> api.Report:
     """Run and store suites, with the options of `promptjury.run`, and hold the result to `assert_run`."""
     __tracebackhide__ = True
     return assert_run(api.run(*targets, **options))

@@ -3,9 +3,13 @@
 from datetime import UTC, datetime
 
 from promptjury.common.problems import Source
-from promptjury.metrics.results import AssertionResult
-from promptjury.runs.records import Attempt, BaseResult, CaseResult, Check, Report, Run, Summary
-from promptjury.workspace.suite import Gate, Sampling
+from promptjury.model.attempt import Attempt
+from promptjury.model.gate import Gate
+from promptjury.model.grades import AssertionResult
+from promptjury.model.results import BaseResult, CaseResult
+from promptjury.model.run import Report, Run
+from promptjury.model.suite import Sampling
+from promptjury.model.summary import Check, Summary
 
 
 def case(number, *, name=None, passed=False, output="Venus", reason="wrong planet", score=0, change=None):

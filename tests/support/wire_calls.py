@@ -5,7 +5,7 @@ from support.wire_replies import spelt
 from support.wire_server import complete, provider
 from support.wire_specs import check_request
 
-from promptjury.providers.exchange import Tool
+from promptjury.model.messages import Tool
 
 KEY = "sk-canary-123456"
 TYPES = {

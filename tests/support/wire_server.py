@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from promptjury.model.messages import Document, Message, Request
 from promptjury.providers import ProviderConfig, open_provider
-from promptjury.providers.exchange import CallError, Document, Message, Request
+from promptjury.providers.errors import CallError
 
 RESET, HANG, ENDLESS, CUT = "reset", "hang", "endless", "cut"
 

@@ -1,20 +1,21 @@
 """The Python API. The command line, the action and the pytest helpers are thin layers over it."""
 
 from promptjury.api.inline import evaluate, evaluate_async, get_metric, metric_types
-from promptjury.api.interrupts import Interrupted
 from promptjury.api.loading import validate
 from promptjury.api.publishing import render, report_folder, write_reports
 from promptjury.api.running import LoadedSuite, estimate, load_suite, retry, run, run_async, start
 from promptjury.api.stored import compare, load_report, merge, watch
 from promptjury.common.problems import Diagnostic, Problem
-from promptjury.metrics.context import Context
-from promptjury.metrics.faults import BadAnswer, GradingError, Unavailable
-from promptjury.metrics.metric import Grade, Metric
-from promptjury.metrics.registry import metric
-from promptjury.metrics.results import AssertionResult
-from promptjury.providers.exchange import Message, Reply, ToolCall
+from promptjury.grading.context import Context
+from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
+from promptjury.grading.metric import Grade, Metric
+from promptjury.grading.registry import metric
+from promptjury.model.grades import AssertionResult
+from promptjury.model.messages import Message, Reply, ToolCall
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Report, Run
 from promptjury.reports.registry import reporter
-from promptjury.runs.records import CaseResult, Report, Run
+from promptjury.runner.interrupts import Interrupted
 
 __all__ = [
     "AssertionResult",

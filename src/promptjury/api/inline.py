@@ -4,22 +4,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from promptjury.api.interrupts import run_sync
-from promptjury.api.loading import Target
+from promptjury.api.loading import SuitePath
+from promptjury.calls.client import Answer, ModelClient
+from promptjury.calls.recording import CallId
 from promptjury.common.problems import Problem
-from promptjury.engine.options import Options
-from promptjury.engine.panel import AttemptPanel, Bench
-from promptjury.engine.recording import Occasion
-from promptjury.engine.switchboard import Answer, Switchboard
-from promptjury.metrics import registry
-from promptjury.metrics.assertion import Assertion
-from promptjury.metrics.context import Context
-from promptjury.metrics.metric import Metric
-from promptjury.metrics.results import AssertionResult
-from promptjury.providers.exchange import Request
-from promptjury.runs.store import FOLDER
-from promptjury.workspace.plugins import load_installed_plugins
-from promptjury.workspace.project import Project, find_root
+from promptjury.grading import registry
+from promptjury.grading.assertion import Assertion
+from promptjury.grading.context import Context
+from promptjury.grading.judges import AttemptPanel, Bench
+from promptjury.grading.metric import Metric
+from promptjury.model.grades import AssertionResult
+from promptjury.model.messages import Request
+from promptjury.project.plugins import load_installed_plugins
+from promptjury.project.project import Project, find_root
+from promptjury.runner.interrupts import run_sync
+from promptjury.runner.options import Options
+from promptjury.storage.store import FOLDER
 
 
 def metric_types() -> list[str]:
@@ -34,12 +34,14 @@ def get_metric(name: str) -> type[Metric]:
     return registry.get_metric(name)
 
 
-def evaluate(subject: str | Context, assertion: dict[str, Any], *, root: Target = ".") -> AssertionResult:
+def evaluate(subject: str | Context, assertion: dict[str, Any], *, root: SuitePath = ".") -> AssertionResult:
     """Grade a text, or a Context, by one assertion. A judge uses the providers of the project at `root`."""
     return run_sync(evaluate_async(subject, assertion, root=root))
 
 
-async def evaluate_async(subject: str | Context, assertion: dict[str, Any], *, root: Target = ".") -> AssertionResult:
+async def evaluate_async(
+    subject: str | Context, assertion: dict[str, Any], *, root: SuitePath = "."
+) -> AssertionResult:
     load_installed_plugins()
     if not isinstance(subject, str | Context):
         raise Problem(f"a {type(subject).__name__} cannot be graded", "Give the output's text, or a Context.")
@@ -47,10 +49,10 @@ async def evaluate_async(subject: str | Context, assertion: dict[str, Any], *, r
     if checked.type != "rubric_judge" or context.panel:
         return await checked.evaluate(context)
     project = Project(find_root(Path(root)))
-    switchboard = Switchboard(project, Options.model_construct(), project.root / FOLDER)
+    switchboard = ModelClient(project, Options.model_construct(), project.root / FOLDER)
 
     async def call(model: str, request: Request, role: str) -> Answer:
-        return await switchboard.call(project.full_name(model), request, Occasion("", "", "", role=role), "off")
+        return await switchboard.call(project.full_name(model), request, CallId("", "", "", role=role), "off")
 
     try:
         return await checked.evaluate(

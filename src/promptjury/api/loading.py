@@ -6,28 +6,28 @@ from pathlib import Path
 
 from promptjury.authoring.evals import check_eval
 from promptjury.common.problems import Diagnostic, Problem
-from promptjury.workspace.discovery import root_of
-from promptjury.workspace.findings import Findings
-from promptjury.workspace.plugins import load_plugins
-from promptjury.workspace.project import Project
-from promptjury.workspace.selection import Selection, load_targets
-from promptjury.workspace.versions import all_versions, resolve
+from promptjury.project.discovery import root_of
+from promptjury.project.findings import Findings
+from promptjury.project.plugins import load_plugins
+from promptjury.project.project import Project
+from promptjury.project.versions import all_versions, resolve
+from promptjury.validation.selection import Selection, load_targets
 
-Target = str | os.PathLike[str]
+SuitePath = str | os.PathLike[str]
 """A suite's file, a folder, a glob or a version's ref."""
 
 
-def names_of(targets: Sequence[Target]) -> list[str]:
+def names_of(targets: Sequence[SuitePath]) -> list[str]:
     return [os.fspath(target) for target in targets]
 
 
-def open_project(*targets: Target) -> Project:
+def open_project(*targets: SuitePath) -> Project:
     project = Project(root_of(names_of(targets)))
     load_plugins(project)
     return project
 
 
-def validate(*targets: Target, file: Target | None = None) -> list[Diagnostic]:
+def validate(*targets: SuitePath, file: SuitePath | None = None) -> list[Diagnostic]:
     """Everything that is wrong with the suites, found with no call. `file` is tried as the eval of one version."""
     try:
         project = open_project(*targets)

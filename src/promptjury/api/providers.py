@@ -3,10 +3,10 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from promptjury.api.interrupts import run_sync
-from promptjury.api.loading import Target, open_project
+from promptjury.api.loading import SuitePath, open_project
 from promptjury.providers import BUILTIN_PROVIDERS, Provider
-from promptjury.providers.exchange import CallError
+from promptjury.providers.errors import CallError
+from promptjury.runner.interrupts import run_sync
 
 
 @dataclass
@@ -18,7 +18,7 @@ class ProviderState:
     models: list[str] = field(default_factory=list)
 
 
-def list_providers(root: Target = ".", *, with_models: bool = False) -> list[ProviderState]:
+def list_providers(root: SuitePath = ".", *, with_models: bool = False) -> list[ProviderState]:
     """The project's own entries, then the built-in ones."""
     project = open_project(root)
 

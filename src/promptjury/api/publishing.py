@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from promptjury import reports
-from promptjury.api.loading import Target, names_of
+from promptjury.api.loading import SuitePath, names_of
 from promptjury.common.disk import make_ignored_folder
 from promptjury.common.problems import Aborted, Problem
 from promptjury.gate.verdict import worst_status
-from promptjury.runs.history import histories
-from promptjury.runs.records import Report, Run
-from promptjury.runs.store import Store
-from promptjury.workspace.discovery import root_of
-from promptjury.workspace.plugins import load_installed_plugins
+from promptjury.model.run import Report, Run
+from promptjury.project.discovery import root_of
+from promptjury.project.plugins import load_installed_plugins
+from promptjury.storage.history import histories
+from promptjury.storage.store import Store
 
 DEFAULT_FOLDER = "promptjury-report"
 
@@ -35,13 +35,13 @@ def render(report: Report, format: str = "console") -> str:
     return "".join(reports.render(report, format))
 
 
-def report_folder(*targets: Target, out: Target | None = None) -> Path:
+def report_folder(*targets: SuitePath, out: SuitePath | None = None) -> Path:
     if out and Path(out).is_file():
         raise Problem(f"`{out}` is a file", "Name a folder for the reports.")
     return Path(out) if out else root_of(names_of(targets)) / DEFAULT_FOLDER
 
 
-def write_reports(report: Report, folder: Target) -> None:
+def write_reports(report: Report, folder: SuitePath) -> None:
     """Write every format's file."""
     load_installed_plugins()
     with clear_disk_errors():

@@ -9,20 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from promptjury.api.interrupts import run_sync
-from promptjury.api.loading import Target, names_of, open_project
-from promptjury.api.sessions import load_checked, plan_runs, prepare, read_options, reopen
+from promptjury.api.loading import SuitePath, names_of, open_project
 from promptjury.common.problems import Aborted, Problem, suggest
-from promptjury.engine import estimate as dry
-from promptjury.engine.runner import Progress
-from promptjury.runs.records import Report
-from promptjury.runs.store import FOLDER
-from promptjury.workspace.discovery import discover
-from promptjury.workspace.selection import Selection
-from promptjury.workspace.suite import Suite
+from promptjury.model.run import Report
+from promptjury.model.suite import Suite
+from promptjury.project.discovery import discover
+from promptjury.runner import estimate as dry
+from promptjury.runner.interrupts import run_sync
+from promptjury.runner.runner import Progress
+from promptjury.runner.session import load_checked, plan_runs, prepare, read_options, reopen
+from promptjury.storage.store import FOLDER
+from promptjury.validation.selection import Selection
 
 
-def run(*targets: Target, progress: Progress | None = None, **options: Any) -> Report:
+def run(*targets: SuitePath, progress: Progress | None = None, **options: Any) -> Report:
     """Run suites (default: all), store the runs and write the reports. The options are those of `promptjury run`.
 
     Raises Problem, before any call, where the command would exit with 2.
@@ -30,12 +30,12 @@ def run(*targets: Target, progress: Progress | None = None, **options: Any) -> R
     return run_sync(prepare(targets, options).carry_out(progress, own_signals=True))
 
 
-async def run_async(*targets: Target, progress: Progress | None = None, **options: Any) -> Report:
+async def run_async(*targets: SuitePath, progress: Progress | None = None, **options: Any) -> Report:
     """As `run`. Cancelling it stores what was finished."""
     return await (await asyncio.to_thread(prepare, targets, options)).carry_out(progress, own_signals=False)
 
 
-def start(*targets: Target, **options: Any) -> str:
+def start(*targets: SuitePath, **options: Any) -> str:
     """Check the suites, run them in a process of their own, and return the id to `watch`."""
     if options.get("omit_outputs"):
         raise Problem(
@@ -64,7 +64,7 @@ def start(*targets: Target, **options: Any) -> str:
     return session.batch.id
 
 
-def estimate(*targets: Target, **options: Any) -> dry.Estimate:
+def estimate(*targets: SuitePath, **options: Any) -> dry.Estimate:
     """What `run` would call and cost. It makes no call, needs no key and stores no run."""
     project, settings = open_project(*targets), read_options(options)
     if settings.resume:
@@ -73,7 +73,7 @@ def estimate(*targets: Target, **options: Any) -> dry.Estimate:
     return run_sync(dry.estimate(planned, dry.DrySwitchboard(project, settings, project.root / FOLDER)))
 
 
-def runnable(*targets: Target, **options: Any) -> list[str]:
+def runnable(*targets: SuitePath, **options: Any) -> list[str]:
     """The paths of those suites that could run as things are set up."""
     project, settings, paths = open_project(*targets), read_options(options | {"baseline": None}), []
     for entry in discover(project, names_of(targets)):
@@ -83,7 +83,7 @@ def runnable(*targets: Target, **options: Any) -> list[str]:
     return paths
 
 
-def retry(run: str, *cases: str, root: Target = ".", progress: Progress | None = None, **options: Any) -> Report:
+def retry(run: str, *cases: str, root: SuitePath = ".", progress: Progress | None = None, **options: Any) -> Report:
     """Redo some cases of a stored run (default: the errored ones), uncached, and decide it again under its own gate."""
     session = reopen(open_project(root), read_options(options | {"resume": run}))
     known, wanted = set[str](), set(cases)
@@ -121,7 +121,7 @@ class LoadedSuite:
         return await run_async(self, **options)
 
 
-def load_suite(target: Target) -> LoadedSuite:
+def load_suite(target: SuitePath) -> LoadedSuite:
     """Raises Problem, with every diagnostic, if the suite could not run."""
     project = open_project(target)
     (suite, *others), _ = load_checked(project, [target], Selection(live=False))

@@ -7,28 +7,28 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from promptjury import reports
-from promptjury.api.loading import Target
+from promptjury.api.loading import SuitePath
 from promptjury.api.publishing import assemble, clear_disk_errors, report_folder, write_reports
 from promptjury.common.problems import Aborted, Problem
-from promptjury.engine.batch import conclude
-from promptjury.engine.merging import compared, group_shards, joined
-from promptjury.engine.runner import Progress
 from promptjury.gate.verdict import decide
-from promptjury.runs.formats import names_a_report, read_report
-from promptjury.runs.history import lineage
-from promptjury.runs.records import Report, Run
-from promptjury.runs.store import FOLDER, Store, StoredRun
-from promptjury.workspace.discovery import Entry
-from promptjury.workspace.project import find_root
+from promptjury.model.run import Report, Run
+from promptjury.project.discovery import SuiteFile
+from promptjury.project.project import find_root
+from promptjury.runner.batch import conclude
+from promptjury.runner.merging import compared, group_shards, joined
+from promptjury.runner.runner import Progress
+from promptjury.storage.formats import names_a_report, read_report
+from promptjury.storage.history import lineage
+from promptjury.storage.store import FOLDER, Store, StoredRun
 
 _POLL_SECONDS = 0.2
 
 
-def open_store(root: Target = ".") -> Store:
+def open_store(root: SuitePath = ".") -> Store:
     return Store(find_root(Path(root)) / FOLDER)
 
 
-def load_report(run: Target = "latest", *, root: Target = ".") -> Report:
+def load_report(run: SuitePath = "latest", *, root: SuitePath = ".") -> Report:
     """From a run's id, `latest`, a results.json or a report folder."""
     if not isinstance(run, str) or names_a_report(run):
         return read_report(Path(run))
@@ -37,11 +37,11 @@ def load_report(run: Target = "latest", *, root: Target = ".") -> Report:
     return assemble(list(map(as_it_stands, found)), store, found[0].batch.notices())
 
 
-def list_runs(suite: str | None = None, *, root: Target = ".") -> Iterator[Run]:
+def list_runs(suite: str | None = None, *, root: SuitePath = ".") -> Iterator[Run]:
     """Newest first, without their results. `suite` is a name, a path, or a ref with or without its version."""
     for stored in open_store(root).all():
         run = stored.header()
-        if suite in (None, run.suite, lineage(run.suite), run.argument) or Entry(suite or "").name == run.suite:
+        if suite in (None, run.suite, lineage(run.suite), run.argument) or SuiteFile(suite or "").name == run.suite:
             yield run
 
 
@@ -59,7 +59,7 @@ def as_it_stands(stored: StoredRun) -> Run:
 
 
 def watch(
-    run: str = "latest", *, root: Target = ".", timeout: float | None = None, progress: Progress | None = None
+    run: str = "latest", *, root: SuitePath = ".", timeout: float | None = None, progress: Progress | None = None
 ) -> Report:
     """Wait for a run that is going on elsewhere."""
     found = open_store(root).find(run)
@@ -82,14 +82,14 @@ def watch(
     return load_report(batch.id if run == "latest" else run, root=root)
 
 
-def compare(before: Target, after: Target, *, root: Target = ".") -> Report:
+def compare(before: SuitePath, after: SuitePath, *, root: SuitePath = ".") -> Report:
     """The later run, with the earlier as its baseline."""
     return assemble(
         compared(str(before), load_report(before, root=root).runs, load_report(after, root=root).runs), None
     )
 
 
-def merge(*files: Target, out: Target | None = None) -> Report:
+def merge(*files: SuitePath, out: SuitePath | None = None) -> Report:
     """Join the shards' results.json files, or folders that hold them, and decide the gate. Writes the reports."""
     folder, store = report_folder(out=out), open_store()
     with clear_disk_errors():
@@ -110,7 +110,7 @@ def merge(*files: Target, out: Target | None = None) -> Report:
     return report
 
 
-def _result_files(files: Sequence[Target], out: Path) -> Iterator[Path]:
+def _result_files(files: Sequence[SuitePath], out: Path) -> Iterator[Path]:
     if not files:
         raise Problem("there is nothing to merge", "Name each shard's results.json, or a folder that holds them.")
     for path in map(Path, files):

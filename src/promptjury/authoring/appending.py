@@ -15,11 +15,11 @@ import yaml
 from promptjury.common.problems import Problem
 from promptjury.common.text import decode
 from promptjury.common.values import as_text
-from promptjury.workspace.assertions import ROW_ASSERTIONS
-from promptjury.workspace.delimited import csv_rows
-from promptjury.workspace.nodes import Node
-from promptjury.workspace.parsing import parse
-from promptjury.workspace.tables import ROW_FIELDS, Columns
+from promptjury.loading.assertions import ROW_ASSERTIONS
+from promptjury.loading.datasets.delimited import csv_rows
+from promptjury.loading.datasets.tables import ROW_FIELDS, Columns
+from promptjury.syntax.nodes import Node
+from promptjury.syntax.parsing import parse
 
 Rows = list[dict[str, Any]]
 

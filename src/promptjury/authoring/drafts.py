@@ -15,14 +15,12 @@ from promptjury.authoring.schemas import editor_schemas
 from promptjury.common import limits
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Diagnostic, Invalid, Problem, Source, suggest
-from promptjury.workspace.datasets import cases_file, read_version
-from promptjury.workspace.findings import Findings
-from promptjury.workspace.manifest import PromptSpec
-from promptjury.workspace.nodes import Node
-from promptjury.workspace.parsing import parse
-from promptjury.workspace.project import CONFIG, Project
-from promptjury.workspace.prompts import PromptReader, version_files
-from promptjury.workspace.versions import (
+from promptjury.loading.datasets.dataset import cases_file, read_version
+from promptjury.loading.manifest.prompt import PromptSpec
+from promptjury.loading.prompts import PromptReader, version_files
+from promptjury.project.findings import Findings
+from promptjury.project.project import CONFIG, Project
+from promptjury.project.versions import (
     DRAFT,
     EVAL,
     LOCK,
@@ -37,6 +35,8 @@ from promptjury.workspace.versions import (
     split_ref,
     versions,
 )
+from promptjury.syntax.nodes import Node
+from promptjury.syntax.parsing import parse
 
 _FIRST_FILES: dict[Kind, tuple[str, bytes]] = {
     "prompts": ("files/userPrompt.txt", b"{{input}}\n"),

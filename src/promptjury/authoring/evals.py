@@ -10,15 +10,15 @@ from promptjury.common import limits
 from promptjury.common.assets import asset
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Diagnostic, Invalid, Problem
+from promptjury.loading.prompts import role_by_name, version_files
+from promptjury.loading.texts import read_text
+from promptjury.project.discovery import SuiteFile
+from promptjury.project.files import Files, outside_file
+from promptjury.project.findings import Findings
+from promptjury.project.project import Project
+from promptjury.project.versions import DRAFT, EVAL, OUTPUT_SCHEMA, Version
 from promptjury.templating import TemplateError, compile_template
-from promptjury.workspace.discovery import Entry
-from promptjury.workspace.files import Files, outside_file
-from promptjury.workspace.findings import Findings
-from promptjury.workspace.project import Project
-from promptjury.workspace.prompts import role_by_name, version_files
-from promptjury.workspace.selection import Selection, load_suites
-from promptjury.workspace.texts import read_text
-from promptjury.workspace.versions import DRAFT, EVAL, OUTPUT_SCHEMA, Version
+from promptjury.validation.selection import Selection, load_suites
 
 
 def writable(version: Version, name: str) -> Path:
@@ -81,7 +81,7 @@ def check_eval(version: Version, file: Path | None = None) -> list[Diagnostic]:
     if file:
         project = Project(project.root, _WithEval(project.files.top, path, _content(file)))
     findings = Findings(project.files)
-    load_suites(project, [Entry(path, version)], findings, Selection(live=not project.config.replay))
+    load_suites(project, [SuiteFile(path, version)], findings, Selection(live=not project.config.replay))
     found = findings.diagnostics()
     return [
         replace(each, source=replace(each.source, file=str(file)))

@@ -13,20 +13,20 @@ from promptjury.common import limits
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Diagnostic, Problem, Source
 from promptjury.common.values import as_text, digest
-from promptjury.metrics.json_schema import Schema
-from promptjury.workspace.assertions import row_assertion
-from promptjury.workspace.cases import CaseReader
-from promptjury.workspace.datasets import cases_file, read_version, version_schema
-from promptjury.workspace.discovery import Entry, is_suite
-from promptjury.workspace.files import outside_file
-from promptjury.workspace.findings import Findings, Reported
-from promptjury.workspace.loader import SuiteReader
-from promptjury.workspace.nodes import Node
-from promptjury.workspace.project import Project
-from promptjury.workspace.rows import FORMATS, read_rows
-from promptjury.workspace.suite import AssertionSpec, Case
-from promptjury.workspace.tables import ROW_FIELDS, fold
-from promptjury.workspace.versions import Version, is_ref, resolve
+from promptjury.grading.json_schema import Schema
+from promptjury.loading.assertions import row_assertion
+from promptjury.loading.cases import CaseReader
+from promptjury.loading.datasets.dataset import cases_file, read_version, version_schema
+from promptjury.loading.datasets.rows import FORMATS, read_rows
+from promptjury.loading.datasets.tables import ROW_FIELDS, fold
+from promptjury.loading.loader import SuiteReader
+from promptjury.model.suite import AssertionSpec, Case
+from promptjury.project.discovery import SuiteFile, is_suite
+from promptjury.project.files import outside_file
+from promptjury.project.findings import Findings, Reported
+from promptjury.project.project import Project
+from promptjury.project.versions import Version, is_ref, resolve
+from promptjury.syntax.nodes import Node
 
 
 @dataclass
@@ -88,7 +88,7 @@ def _target(project: Project, target: str) -> tuple[str, list[Case], dict[str, A
         path, cases, schema = cases_file(version), read_version(version, findings), version_schema(version)
     elif is_suite(path):
         with suppress(Reported):  # what else is wrong with the suite may be just what the import mends
-            return path, list(SuiteReader(project, findings, Entry(path)).suite().cases), None
+            return path, list(SuiteReader(project, findings, SuiteFile(path)).suite().cases), None
     elif path.rpartition(".")[2].lower() not in FORMATS or (project.files.top / path).is_dir():
         raise Problem(f"`{target}` is no suite or dataset", "Name a .eval.yaml file, a dataset file, or a draft's ref.")
     elif project.files.exists(path) and project.files.text(path, limits.DATASET_BYTES).strip():

@@ -8,8 +8,8 @@ from pathlib import Path
 from promptjury.authoring.schemas import editor_schemas
 from promptjury.common.assets import asset
 from promptjury.common.disk import write_atomically
+from promptjury.project.project import CONFIG, Project
 from promptjury.providers.hosts import HOSTS
-from promptjury.workspace.project import CONFIG, Project
 
 
 def scaffold(root: Path, model: str) -> Iterator[tuple[Path, bool]]:

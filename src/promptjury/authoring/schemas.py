@@ -10,10 +10,11 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from promptjury.common.settings import Settings
-from promptjury.metrics.assertion import TEMPLATED_KEYS
-from promptjury.metrics.registry import METRICS
-from promptjury.runs.records import Report
-from promptjury.workspace.manifest import Manifest, ProjectConfig
+from promptjury.grading.assertion import TEMPLATED_KEYS
+from promptjury.grading.registry import METRICS
+from promptjury.loading.manifest.suite import Manifest
+from promptjury.model.run import Report
+from promptjury.project.config import ProjectConfig
 
 EDITOR_FOLDER = "evals/.schemas"
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

@@ -70,7 +70,7 @@ def report(
     from promptjury import api
     from promptjury.api.loading import open_project
     from promptjury.cli import output
-    from promptjury.runs import omission
+    from promptjury.storage import omission
 
     open_project()
     loaded = api.load_report(run)

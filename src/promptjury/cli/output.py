@@ -12,11 +12,11 @@ import typer
 
 from promptjury import reports
 from promptjury.common.problems import Aborted, Diagnostic, Problem
+from promptjury.model.run import Report
 from promptjury.reports import console
 from promptjury.reports.annotations import annotate_diagnostics
 from promptjury.reports.diagnostics import describe
 from promptjury.reports.terminal import log_safe, log_safe_json
-from promptjury.runs.records import Report
 
 
 def coloured(stream: TextIO) -> bool:

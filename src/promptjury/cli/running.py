@@ -9,7 +9,7 @@ from typer import Argument, Option
 from promptjury.cli.app import Concurrency, Format, MaxCost, Out, RunName, Targets, app
 
 if TYPE_CHECKING:
-    from promptjury.runs.records import Report
+    from promptjury.model.run import Report
 
 
 @app.command()

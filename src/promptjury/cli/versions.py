@@ -9,8 +9,8 @@ from typer import Argument, Option
 from promptjury.cli.app import ListFormat, Ref, app, group
 
 if TYPE_CHECKING:
-    from promptjury.workspace.project import Project
-    from promptjury.workspace.versions import Kind, Version
+    from promptjury.project.project import Project
+    from promptjury.project.versions import Kind, Version
 
 app.add_typer(version_app := group("Draft, publish and list versions of prompts and datasets."), name="version")
 app.add_typer(eval_app := group("Get, save and delete a version's eval. To use one: `validate`, `run`."), name="eval")
@@ -30,7 +30,7 @@ def _project_and_kind(ref: str, dataset: bool) -> tuple["Project", "Kind"]:
 
 def _version(ref: str, dataset: bool | None = None) -> "Version":
     """A prompt's, unless `dataset` is given."""
-    from promptjury.workspace.versions import resolve
+    from promptjury.project.versions import resolve
 
     project, kind = _project_and_kind(ref, bool(dataset))
     return resolve(project, "prompts" if dataset is None else kind, ref)

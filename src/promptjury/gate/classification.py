@@ -3,7 +3,8 @@
 from collections import Counter
 from fractions import Fraction
 
-from promptjury.runs.records import CaseResult, Classification, ClassScore, Confusion
+from promptjury.model.results import CaseResult
+from promptjury.model.summary import Classification, ClassScore, Confusion
 
 Pairs = Counter[tuple[str, str | None]]
 """Cases by expected and predicted class."""

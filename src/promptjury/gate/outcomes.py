@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from promptjury.gate.statistics import exact
-from promptjury.metrics.results import AssertionResult
-from promptjury.runs.records import Attempt, Outcome
-from promptjury.workspace.suite import Sampling
+from promptjury.model.attempt import Attempt, Outcome
+from promptjury.model.grades import AssertionResult
+from promptjury.model.suite import Sampling
 
 
 def attempt_outcome(assertions: Sequence[AssertionResult]) -> Outcome:

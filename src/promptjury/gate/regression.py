@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from promptjury.common.values import count, some_of
 from promptjury.gate.statistics import ALPHA, Stratum, detectable_drop, p_worse
 from promptjury.gate.totals import Totals
-from promptjury.runs.records import Attempt, BaseResult, CaseResult, Change, Comparison, Confirmation, Draws, Outcome
+from promptjury.model.attempt import Attempt, Outcome
+from promptjury.model.comparison import Change, Comparison, Confirmation, Draws
+from promptjury.model.results import BaseResult, CaseResult
 
 Answer = Literal["regressed", "flaky", "open", "undecided"]
 

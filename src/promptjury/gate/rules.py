@@ -9,8 +9,9 @@ from typing import Any, Literal
 from promptjury.common.values import MISSING, as_text, count, dig, same
 from promptjury.gate.classification import ClassTally
 from promptjury.gate.statistics import exact
-from promptjury.runs.records import CaseResult, Check, Summary
-from promptjury.workspace.suite import Rule
+from promptjury.model.gate import Rule
+from promptjury.model.results import CaseResult
+from promptjury.model.summary import Check, Summary
 
 
 class RuleTally:

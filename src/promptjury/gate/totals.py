@@ -6,7 +6,8 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from promptjury.gate.statistics import wilson
-from promptjury.runs.records import AssertionTally, Attempt, Outcome, Summary
+from promptjury.model.attempt import Attempt, Outcome
+from promptjury.model.summary import AssertionTally, Summary
 
 
 class Totals:

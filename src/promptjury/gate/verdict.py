@@ -9,8 +9,10 @@ from promptjury.gate.classification import ClassTally
 from promptjury.gate.regression import Screen
 from promptjury.gate.rules import RuleTally, pass_rate_check
 from promptjury.gate.totals import Totals
-from promptjury.runs.records import Change, Check, Run, Status
-from promptjury.workspace.suite import Rule
+from promptjury.model.comparison import Change
+from promptjury.model.gate import Rule
+from promptjury.model.run import Run
+from promptjury.model.summary import Check, Status
 
 _WORST_FIRST: tuple[Status, ...] = ("failed", "inconclusive", "passed", "ungated")
 

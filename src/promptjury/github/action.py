@@ -16,14 +16,14 @@ from promptjury.github.comment import COMMENT_BYTES, post_comment
 from promptjury.github.endings import Ending, NotRun, Reported
 from promptjury.github.event import Event, read_event
 from promptjury.github.inputs import Inputs, paths, read_inputs
+from promptjury.model.run import EXIT_CODES
+from promptjury.project.discovery import root_of
+from promptjury.project.git import head_commit
 from promptjury.reports import clear_folder
 from promptjury.reports.annotations import Annotation
 from promptjury.reports.markdown import SUMMARY_BYTES
 from promptjury.reports.progress import show_progress
-from promptjury.runs.records import EXIT_CODES
-from promptjury.runs.store import FOLDER, Store
-from promptjury.workspace.discovery import root_of
-from promptjury.workspace.git import head_commit
+from promptjury.storage.store import FOLDER, Store
 
 
 def main() -> int:

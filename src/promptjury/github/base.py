@@ -8,7 +8,7 @@ from pathlib import Path
 
 from promptjury.common.problems import Aborted, Problem
 from promptjury.github.event import Event
-from promptjury.workspace.git import git
+from promptjury.project.git import git
 
 _BRANCH_DEPTHS = (50, 1000)
 _FETCHABLE = re.compile(r"(?:origin/)?(\w[\w./-]*)")

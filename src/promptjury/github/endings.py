@@ -6,11 +6,11 @@ from decimal import Decimal
 from pathlib import Path
 
 from promptjury.common.problems import Diagnostic
+from promptjury.model.run import EXIT_CODES, Report
 from promptjury.reports import render
 from promptjury.reports.annotations import annotate, annotate_diagnostics
 from promptjury.reports.diagnostics import describe
 from promptjury.reports.markdown import markdown, markdown_diagnostics
-from promptjury.runs.records import EXIT_CODES, Report
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from promptjury.common.text import decode
-from promptjury.providers.exchange import CallError, Document
+from promptjury.model.messages import Document
+from promptjury.providers.errors import CallError
 
 PDF = "application/pdf"
 

@@ -5,8 +5,8 @@ from functools import cache
 from importlib import import_module
 from threading import Thread
 
+from promptjury.model.messages import Usage
 from promptjury.providers.config import Pricing
-from promptjury.providers.exchange import Usage
 
 
 def _cache_counts(usage: Usage) -> tuple[int, int]:

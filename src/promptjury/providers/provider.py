@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import clip, well_formed
+from promptjury.model.messages import Reply, Request, Usage
 from promptjury.providers.config import ProviderConfig
 from promptjury.providers.environment import Secrets
-from promptjury.providers.exchange import Halted, Reply, Request, Usage
+from promptjury.providers.errors import Halted
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.prices import own_price
 from promptjury.providers.replies import storable, without_thinking

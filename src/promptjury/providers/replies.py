@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from promptjury.common import limits
 from promptjury.common.values import MISSING, dig, well_formed
-from promptjury.providers.exchange import Reply, ToolCall, Usage
+from promptjury.model.messages import Reply, ToolCall, Usage
 from promptjury.providers.faults import Cause, Fault
 
 

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import NamedTuple, TypeVar
 
 from promptjury.common.values import count
-from promptjury.providers.exchange import CallError, Halted, Rejected
+from promptjury.providers.errors import CallError, Halted, Rejected
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.pacing import Pacer
 

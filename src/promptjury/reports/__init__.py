@@ -5,9 +5,9 @@ from pathlib import Path
 
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Problem, suggest
+from promptjury.model.run import Report
 from promptjury.reports import annotations, console, html, junit, markdown, results_json  # noqa: F401
 from promptjury.reports.registry import REPORTERS, Reporter
-from promptjury.runs.records import Report
 
 
 def get_reporter(name: str) -> Reporter:

@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple
 
 from promptjury.common.problems import Diagnostic, Source
 from promptjury.common.values import clip, count
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Report, Run
 from promptjury.reports import phrases
 from promptjury.reports.registry import reporter
 from promptjury.reports.terminal import log_safe
 from promptjury.reports.triage import is_regression, worst_cases, worst_runs
-from promptjury.runs.records import CaseResult, Report, Run
 
 Level = Literal["error", "warning", "notice"]
 

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from promptjury.common.values import as_text, clip, count, quote
+from promptjury.model.comparison import Comparison
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Report, Run
+from promptjury.model.summary import Classification
 from promptjury.reports import phrases
 from promptjury.reports.registry import reporter
 from promptjury.reports.terminal import log_safe, paint
-from promptjury.runs.records import CaseResult, Classification, Comparison, Report, Run
 
 _CASES_SHOWN = 20
 _DIFF_LINES_SHOWN = 30

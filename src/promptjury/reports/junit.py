@@ -8,10 +8,12 @@ import junit_xml
 
 from promptjury.common.problems import Source
 from promptjury.common.values import clip
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Report, Run
+from promptjury.model.summary import Check
 from promptjury.reports.phrases import caveats, pass_rate, printable, reasons, standing, telling_attempt, title
 from promptjury.reports.registry import reporter
 from promptjury.reports.terminal import log_safe_xml
-from promptjury.runs.records import CaseResult, Check, Report, Run
 
 _CASES_AT_ONCE = 500
 _OUTPUT_CHARACTERS = 2000

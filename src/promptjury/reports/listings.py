@@ -7,8 +7,10 @@ from typing import Any
 import msgspec
 
 from promptjury.common.values import as_text
+from promptjury.model.attempt import Attempt
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Run
 from promptjury.reports import phrases
-from promptjury.runs.records import Attempt, CaseResult, Run
 
 _LISTED = (
     "id",

@@ -9,11 +9,12 @@ from promptjury.common.assets import asset
 from promptjury.common.limits import MIB
 from promptjury.common.problems import Diagnostic
 from promptjury.common.values import as_text, clip, count
+from promptjury.model.attempt import Attempt
+from promptjury.model.run import Report
 from promptjury.reports import phrases
 from promptjury.reports.registry import reporter
 from promptjury.reports.terminal import log_safe
 from promptjury.reports.triage import is_regression, worst_cases, worst_runs
-from promptjury.runs.records import Attempt, Report
 
 if TYPE_CHECKING:
     from jinja2 import Template

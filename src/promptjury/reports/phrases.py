@@ -7,7 +7,11 @@ from decimal import Decimal
 
 from promptjury.common.values import count
 from promptjury.gate.regression import confirm
-from promptjury.runs.records import Attempt, CaseResult, Classification, Comparison, Report, Run, Summary
+from promptjury.model.attempt import Attempt
+from promptjury.model.comparison import Comparison
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Report, Run
+from promptjury.model.summary import Classification, Summary
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from promptjury.runs.records import Outcome
+from promptjury.model.attempt import Outcome
 
 if TYPE_CHECKING:
     import rich.progress

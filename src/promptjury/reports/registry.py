@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from promptjury.runs.records import Report
+from promptjury.model.run import Report
 
 Render = Callable[[Report], Iterable[str]]
 """Gives the text in pieces, so that a large run is never in memory at once. One whole string will do too."""

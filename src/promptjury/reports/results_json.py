@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
+from promptjury.model.run import Report
 from promptjury.reports.registry import reporter
 from promptjury.reports.terminal import log_safe_json
-from promptjury.runs.logs import Results
-from promptjury.runs.records import Report
+from promptjury.storage.logs import Results
 
 
 @reporter("json", file="results.json")

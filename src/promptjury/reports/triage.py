@@ -1,7 +1,8 @@
 """What comes first where a format has room for only part of a report."""
 
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Report, Run
 from promptjury.reports.phrases import severity, worst
-from promptjury.runs.records import CaseResult, Report, Run
 
 _URGENCY = {"failed": 0, "inconclusive": 1, "passed": 2, "ungated": 3}
 

@@ -4,13 +4,12 @@ import re
 import string
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 from promptjury.common import limits
 from promptjury.common.problems import Overrun, Problem, near
 from promptjury.common.values import MISSING, as_text, dig
-
-Syntax = Literal["jinja", "format", "dollar", "none"]
+from promptjury.model.suite import Syntax
 
 BLANK = re.compile(r"\{\{ *(\w+) *\}\}")
 """A bare variable in Jinja's syntax."""

@@ -9,9 +9,9 @@ import msgspec
 
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import MISSING, as_text, dig, quote
+from promptjury.model.messages import Document, Message, Reply, Request
 from promptjury.providers.documents import document_base64, document_text, is_text
 from promptjury.providers.environment import Secrets, names_a_secret
-from promptjury.providers.exchange import Document, Message, Reply, Request
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.provider import Provider
 from promptjury.providers.replies import function_call, parse_json, read_usage, storable_value

@@ -11,10 +11,10 @@ import msgspec
 from promptjury.common.problems import Problem
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import MISSING, as_text
+from promptjury.model.messages import Reply, Request
 from promptjury.providers.address import Address, fits_a_header
 from promptjury.providers.applications.base import Application, documents_of
 from promptjury.providers.environment import REFERENCE
-from promptjury.providers.exchange import Reply, Request
 from promptjury.providers.faults import Cause, Fault, explanation, is_html
 from promptjury.providers.remote import JSON, Remote
 from promptjury.providers.replies import parse_json

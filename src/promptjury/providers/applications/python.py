@@ -15,10 +15,10 @@ import msgspec
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.common.values import digest
+from promptjury.model.messages import Reply, Request
 from promptjury.providers.applications.base import Application
 from promptjury.providers.applications.child import Child
 from promptjury.providers.environment import Secrets
-from promptjury.providers.exchange import Reply, Request
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.replies import too_large
 

@@ -3,8 +3,8 @@
 from typing import Any, ClassVar
 
 from promptjury.common.settings import JsonObject
+from promptjury.model.messages import FinishReason, Message, Reply, Request, Usage
 from promptjury.providers.documents import PDF
-from promptjury.providers.exchange import FinishReason, Message, Reply, Request, Usage
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.protocols import schemas
 from promptjury.providers.protocols.base import ModelProvider, function, merged, present

@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from promptjury.common.problems import Problem
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import MISSING, dig
+from promptjury.model.messages import Document, Message, Reply, Request, Tool, Usage
 from promptjury.providers.address import Address, shown
 from promptjury.providers.documents import PDF, delimited, document_base64, is_text
 from promptjury.providers.environment import unset, variable
-from promptjury.providers.exchange import CallError, Document, Message, Reply, Request, Tool, Usage
+from promptjury.providers.errors import CallError
 from promptjury.providers.faults import Cause, Fault, explanation, http_fault
 from promptjury.providers.hosts import HOSTS, Host
 from promptjury.providers.prices import listed_price, preload_price_lists

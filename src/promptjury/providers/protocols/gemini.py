@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic.alias_generators import to_camel
 
 from promptjury.common.settings import JsonObject
-from promptjury.providers.exchange import FinishReason, Message, Reply, Request, Usage
+from promptjury.model.messages import FinishReason, Message, Reply, Request, Usage
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.protocols.base import ModelProvider, function, merged, present
 from promptjury.providers.protocols.schemas import narrowed, once_per_schema

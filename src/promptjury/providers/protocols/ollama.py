@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from promptjury.common.settings import JsonObject
-from promptjury.providers.exchange import Message, Reply, Request, Usage
+from promptjury.model.messages import Message, Reply, Request, Usage
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.protocols.base import ModelProvider, function, merged, present
 from promptjury.providers.protocols.turns import arguments_object, linked

@@ -5,8 +5,8 @@ from typing import Any
 
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import as_text, dig
+from promptjury.model.messages import Document, FinishReason, Message, Reply, Request
 from promptjury.providers.documents import PDF
-from promptjury.providers.exchange import Document, FinishReason, Message, Reply, Request
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.protocols.base import ModelProvider, function, merged, present
 from promptjury.providers.protocols.openai_schemas import json_schema_format

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import as_text
-from promptjury.providers.exchange import Reply
+from promptjury.model.messages import Reply
 from promptjury.providers.replies import parse_json, without_thinking
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from promptjury.common.settings import JsonObject
-from promptjury.providers.exchange import Message, ToolCall
+from promptjury.model.messages import Message, ToolCall
 
 
 def linked(messages: tuple[Message, ...]) -> Iterator[tuple[Message, str]]:

@@ -10,9 +10,10 @@ from msgspec import json, to_builtins
 from msgspec.structs import replace
 
 from promptjury.common.limits import MIB
-from promptjury.providers.exchange import Message
+from promptjury.model.messages import Message
+from promptjury.model.results import CaseResult
+from promptjury.model.run import Run
 from promptjury.reports import phrases
-from promptjury.runs.records import CaseResult, Run
 
 MOST_CASES = 150_000
 """A browser holds about this many. A larger report's page keeps only cases that did not pass."""

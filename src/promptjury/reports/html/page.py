@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from promptjury.common.assets import asset
 from promptjury.common.limits import MIB
-from promptjury.metrics.registry import metric_schemas
+from promptjury.grading.registry import metric_schemas
+from promptjury.model.run import Report
 from promptjury.reports import phrases
 from promptjury.reports.html import bundle, summary
 from promptjury.reports.html.packing import MOST_CASES, Packer, block
 from promptjury.reports.registry import REPORTERS, reporter
-from promptjury.runs.records import Report
 
 _EXPORTS = ("console", "json", "junit", "github", "markdown")
 # Past either limit the page links to the files beside it, rather than render and hold them all a second time.

@@ -7,10 +7,11 @@ from urllib.parse import quote, urlencode
 
 from promptjury.common.problems import Source
 from promptjury.common.values import clip, count
+from promptjury.model.run import Report, Run
+from promptjury.model.summary import Check, Summary
 from promptjury.reports import phrases
 from promptjury.reports.html.packing import MOST_CASES, Packer
 from promptjury.reports.triage import worst_runs
-from promptjury.runs.records import Check, Report, Run, Summary
 
 _DIFF_LINES = {"+": "added", "-": "removed"}
 

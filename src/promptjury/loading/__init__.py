@@ -1,0 +1,1 @@
+"""From a manifest, and the files that it names, to a Suite."""

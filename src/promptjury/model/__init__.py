@@ -1,0 +1,1 @@
+"""Plain data: suites, transcripts and the records of a run."""

@@ -1,0 +1,101 @@
+"""All that a target did with one case: the turns, every model and tool call, and the final output."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+from promptjury.model.messages import Message, Origin, Reply, Usage
+
+
+class Turn(Struct, frozen=True):
+    """What the target did in answer to one message of the user."""
+
+    reply: Reply
+    """The turn's model calls as one reply: the last text, every tool call with its result, and the summed cost."""
+    messages: tuple[Message, ...] = ()
+    """What the turn added to the conversation. It is empty where one request got one reply."""
+    steps: int = 1
+    """The number of model calls."""
+
+
+class Transcript(Struct, frozen=True):
+    """One request with one reply is the simplest transcript."""
+
+    opening: tuple[Message, ...]
+    """The messages of the first request."""
+    turns: tuple[Turn, ...]
+    origin: Origin | None = None
+    """Where the replies came from. It is `cache` if any of them was cached, and None for a stored output."""
+    out_of_steps: bool = False
+    """The model was still calling tools when it reached `max_steps`."""
+    user_cost_usd: Decimal | None = Decimal(0)
+    """The cost of the model that played the user, or None where its price is unknown."""
+
+    @property
+    def reply(self) -> Reply:
+        return combine_replies([turn.reply for turn in self.turns])
+
+    @property
+    def steps(self) -> int:
+        return sum(turn.steps for turn in self.turns)
+
+    @property
+    def added_messages(self) -> tuple[Message, ...]:
+        return tuple(message for turn in self.turns for message in turn.messages)
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        """The whole conversation, up to and including the last reply."""
+        added = self.added_messages or (as_message(self.reply),)
+        return self.opening + added
+
+    def of_turn(self, number: int) -> "Transcript":
+        """One turn, counted from 1, with all that came before it as its opening."""
+        earlier = replace(self, turns=self.turns[: number - 1])
+        turn = self.turns[number - 1]
+        opening = self.opening + earlier.added_messages
+        if turn.messages and turn.messages[0].role == "user":
+            opening += turn.messages[:1]
+            turn = replace(turn, messages=turn.messages[1:])
+        return replace(self, opening=opening, turns=(turn,))
+
+
+def as_message(reply: Reply) -> Message:
+    """The reply as the assistant's turn of a conversation that goes on."""
+    return Message("assistant", reply.text, tool_calls=reply.tool_calls, opaque=reply.opaque)
+
+
+def combine_replies(replies: Sequence[Reply]) -> Reply:
+    """The last reply, with the tool calls of them all, and with their tokens, cost and latency added up."""
+    if len(replies) == 1:
+        return replies[0]
+    thoughts = [reply.thinking for reply in replies if reply.thinking]
+    return replace(
+        replies[-1],
+        thinking="\n\n".join(thoughts) or None,
+        tool_calls=tuple(call for reply in replies for call in reply.tool_calls),
+        usage=_total_usage(replies),
+        cost_usd=total_cost(reply.cost_usd for reply in replies),
+        latency_ms=sum(reply.latency_ms for reply in replies),
+        retries=sum(reply.retries for reply in replies),
+        artifacts=[artifact for reply in replies for artifact in reply.artifacts],
+    )
+
+
+def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
+    """The sum, or None if any of the costs is unknown."""
+    total = Decimal(0)
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return total
+
+
+def _total_usage(replies: Sequence[Reply]) -> Usage | None:
+    counts = [astuple(reply.usage) for reply in replies if reply.usage]
+    if len(counts) < len(replies):
+        return None
+    return Usage(*map(sum, zip(*counts, strict=True)))

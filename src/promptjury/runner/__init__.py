@@ -1,0 +1,1 @@
+"""The life of a run: planning, running, resuming, estimating and merging."""

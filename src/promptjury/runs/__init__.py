@@ -1,1 +1,0 @@
-"""The records of a run, and their store."""

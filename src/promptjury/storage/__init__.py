@@ -1,0 +1,1 @@
+"""The run history, and the formats in which runs are stored."""

@@ -1,0 +1,1 @@
+"""YAML and JSON text to values that remember where they were written."""

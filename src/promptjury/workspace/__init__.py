@@ -1,1 +1,0 @@
-"""Files to Suite: manifests, refs, datasets, source positions and diagnostics."""

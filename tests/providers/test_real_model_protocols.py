@@ -1,0 +1,76 @@
+"""The four protocols that Ollama serves, against the real server. The model is weak: only the plumbing is judged."""
+
+import json
+
+import pytest
+from support.ollama import MODEL, ollama  # noqa: F401
+from support.wire_server import ask, attach, complete, complete_all, list_models, provider
+
+from promptjury.model.messages import Message, Request
+from promptjury.providers.errors import CallError, Halted
+
+# ruff: noqa: F811
+PATHS = {"openai-compatible": "/v1", "openai-responses": "/v1", "anthropic": "", "ollama": ""}
+SHORT = {"max_tokens": 40, "temperature": 0}
+PLANETS = {"type": "string", "enum": ["Mars", "Venus"]}
+
+
+@pytest.fixture(params=PATHS)
+def real(request, ollama, monkeypatch, tmp_path):
+    monkeypatch.setenv("ANY_KEY", "ollama")
+    return provider(tmp_path, type=request.param, base_url=ollama + PATHS[request.param], api_key_env="ANY_KEY")
+
+
+def test_a_conversation_with_a_document_is_answered_and_counted(real, tmp_path):
+    notes = attach(tmp_path, "notes.txt", "text/plain", b"The red planet is Mars. " * 10)
+    turns = (Message("system", "Be brief."), Message("user", "Hello."), Message("assistant", "Hello."))
+    reply = complete(real, Request(MODEL, (*turns, Message("user", "Which planet is red?", (notes,))), SHORT))
+    assert reply.fault is None
+    assert reply.usage.input_tokens > 80
+    assert 0 < reply.usage.output_tokens <= 40
+    assert reply.cost_usd is None
+
+
+def test_the_token_cap_cuts_the_reply(real):
+    reply = complete(real, ask("Write a long story about a fox.", MODEL, parameters=SHORT | {"max_tokens": 16}))
+    assert (reply.finish_reason, reply.usage.output_tokens) == ("length", 16)
+
+
+@pytest.mark.parametrize(
+    ("schema", "allowed"),
+    [
+        (
+            {
+                "type": "object",
+                "properties": {"planet": PLANETS},
+                "required": ["planet"],
+                "additionalProperties": False,
+            },
+            [{"planet": "Mars"}, {"planet": "Venus"}],
+        ),
+        (PLANETS, ["Mars", "Venus"]),
+    ],
+)
+@pytest.mark.parametrize("real", ["openai-compatible", "openai-responses", "ollama"], indirect=True)
+def test_the_schema_binds_the_reply(real, schema, allowed):
+    """Ollama's copy of the Messages API ignores a schema."""
+    assert json.loads(complete(real, ask(model=MODEL, parameters=SHORT, output_schema=schema)).text) in allowed
+
+
+def test_an_unknown_model_is_stopped_and_the_known_one_is_not(real):
+    results = complete_all(real, [*[ask(model="absent")] * 5, ask(model=MODEL, parameters=SHORT)], in_flight=1)
+    assert isinstance(results[4], Halted)
+    assert "absent" in str(results[4])
+    assert results[5].text
+
+
+def test_the_model_is_listed(real):
+    assert MODEL in [name.removesuffix(":latest") for name in list_models(real)]
+
+
+@pytest.mark.parametrize("earlier", [(), (Message("user", "word " * 600), Message("assistant", "Noted."))])
+def test_a_prompt_that_overflows_the_context_is_an_error_and_not_cut(ollama, earlier):
+    question = Message("user", "Hello." if earlier else "word " * 600)
+    request = Request(MODEL, (*earlier, question), SHORT | {"num_ctx": 256})
+    with pytest.raises(CallError, match="context"):
+        complete(provider(type="ollama", base_url=ollama), request)
