@@ -26,6 +26,19 @@ class Document(Struct, frozen=True):
     """SHA-256 of the bytes."""
 
 
+class Media(Struct, frozen=True, omit_defaults=True):
+    """An image, a PDF or a sound that is written in a message itself."""
+
+    kind: Literal["image", "file", "audio"]
+    url: str
+    """An address on the web, or a `data:` URL that holds the bytes in base64."""
+    position: int = 0
+    """How many characters of the message's text come before it."""
+    name: str | None = None
+    detail: str | None = None
+    """The resolution at which OpenAI's models are to read an image."""
+
+
 class ToolCall(Struct, frozen=True, omit_defaults=True):
     name: str
     arguments: Any
@@ -33,6 +46,11 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str | None = None
     result: Any = None
     """What the tool answered. A call that is sent to a model has none: its answer is the `tool` message after it."""
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether the arguments are a JSON object. If they are not, nobody can say what the model asked for."""
+        return isinstance(self.arguments, dict)
 
 
 class Tool(Struct, frozen=True, omit_defaults=True):
@@ -51,6 +69,9 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """Of a `tool` message: the call could not be carried out, and the content says why."""
     opaque: dict[str, Any] = {}
     """By protocol, the parts of a reply that its provider needs back unchanged, such as signed reasoning."""
+    media: tuple[Media, ...] = ()
+    name: str | None = None
+    """Who is speaking, where several people share a role. In a `tool` message, it is the tool's name."""
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
