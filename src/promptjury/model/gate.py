@@ -1,8 +1,9 @@
 """What a run must meet to pass."""
 
+from datetime import date
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from promptjury.common.problems import Source
 
@@ -13,6 +14,8 @@ RuleType = Literal[
 
 
 class Rule(Struct, frozen=True, omit_defaults=True):
+    """One rule of a policy."""
+
     id: str
     type: RuleType
     minimum: float | None = None
@@ -29,6 +32,46 @@ class Policy(Struct, frozen=True):
     version: str | None = None
 
 
+class Prefer(Struct, frozen=True):
+    """Asks a judge which side's output is the better one."""
+
+    rubric: str
+    provider_id: str | None = None
+    """The judge, as PROVIDER/MODEL. Without one, the suite's default judge is used."""
+
+
+class RegressionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The settings of `verdict.regression`, apart from its mode."""
+
+    critical: bool | str = False
+    """True if every case is critical, or the CEL expression that picks the critical ones."""
+    critical_ids: tuple[str, ...] = ()
+    """The cases that the expression picked."""
+    slices: tuple[str, ...] = ()
+    """Metadata keys. Each value of each key makes a group of cases that is also compared on its own."""
+    max_score_drop: float = 5.0
+    """In points of 100."""
+    max_cost_increase: float | None = None
+    """A share of the baseline's cost: 0.25 allows a quarter more."""
+    max_latency_increase: float | None = None
+    max_calls: float = 12.0
+    """In multiples of one plain run of the suite."""
+    prefer: Prefer | None = None
+
+
+class KnownFailure(Struct, frozen=True):
+    """A case that is allowed to fail. It runs and is shown, but counts toward no check."""
+
+    id: str
+    reason: str
+    until: date | None = None
+    """The last day on which it is allowed."""
+    source: Source | None = None
+
+    def applies_on(self, day: date) -> bool:
+        return self.until is None or day <= self.until
+
+
 class Gate(Struct, frozen=True):
     """What a run must meet."""
 
@@ -36,6 +79,8 @@ class Gate(Struct, frozen=True):
     regression: RegressionMode | None = None
     policy: Policy | None = None
     source: Source | None = None
+    regression_rules: RegressionRules = field(default_factory=RegressionRules)
+    known_failures: tuple[KnownFailure, ...] = ()
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -43,5 +88,12 @@ class Gate(Struct, frozen=True):
 
     @property
     def regression_mode(self) -> RegressionMode:
-        """Unless told otherwise, a regression fails a suite that has any gate."""
-        return self.regression or ("fail" if self.passing_threshold is not None or self.rules else "report")
+        """Unless the suite says otherwise, a regression fails it if it has any other check."""
+        if self.regression:
+            return self.regression
+        has_checks = self.passing_threshold is not None or bool(self.rules)
+        return "fail" if has_checks else "report"
+
+    def accepted_ids(self, day: date) -> set[str]:
+        """The ids of the known failures that have not expired."""
+        return {known.id for known in self.known_failures if known.applies_on(day)}
