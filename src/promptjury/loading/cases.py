@@ -20,6 +20,7 @@ from promptjury.grading.registry import METRICS
 from promptjury.loading.assertions import ROW_ASSERTIONS, read_assertions, row_assertion
 from promptjury.loading.datasets.tables import fold
 from promptjury.loading.documents import describe_document
+from promptjury.loading.tools import Toolset, read_case_tools
 from promptjury.model.messages import Document, Message
 from promptjury.model.suite import Case
 from promptjury.project.findings import Findings, Reported
@@ -34,7 +35,10 @@ _TURN_HINT = "Write each as {role: user, content: TEXT}; the roles are system, u
 class CaseReader:
     """Reads the cases of one suite, and keeps their ids apart. `searched` are the fields that it looks for as text."""
 
-    def __init__(self, project: Project, findings: Findings, searched: Iterable[str] = ()) -> None:
+    def __init__(
+        self, project: Project, findings: Findings, searched: Iterable[str] = (), tools_field: str | None = None
+    ) -> None:
+        self._tools_field = tools_field
         self.project, self.findings, self._searched = project, findings, tuple(searched)
         self._by_id: dict[str, Case] = {}
         self._copies: dict[str, int] = {}
@@ -106,7 +110,9 @@ class CaseReader:
         if metadata:
             fields["metadata"] = metadata
         name = "" if written_id is None else row["id"].spelling.strip()
-        return Case(name, content, row.source, fields, messages, documents, assertions)
+        toolset = read_case_tools(self.findings, row[self._tools_field]) if self._tools_field else Toolset()
+        tools = tuple(toolset.tools.values())
+        return Case(name, content, row.source, fields, messages, documents, assertions, tools, toolset.handlers)
 
     def _named(self, case: Case) -> Case:
         if not case.id:

@@ -16,7 +16,18 @@ from promptjury.loading.manifest.prompt import TEXT_KEYS, PromptSpec
 from promptjury.loading.manifest.suite import Manifest
 from promptjury.loading.policies import read_gate
 from promptjury.loading.prompts import PromptReader
-from promptjury.model.suite import AssertionSpec, Case, Classifier, Expression, Prompt, Sampling, Suite
+from promptjury.model.suite import (
+    AssertionSpec,
+    Calibration,
+    Case,
+    Classifier,
+    Conversation,
+    Expression,
+    Prompt,
+    Sampling,
+    SimulatedUser,
+    Suite,
+)
 from promptjury.project.discovery import SuiteFile
 from promptjury.project.findings import Findings
 from promptjury.project.project import CONFIG, Project
@@ -90,6 +101,10 @@ class SuiteReader:
             project=manifest.project,
             description=manifest.description,
             prompt=self.prompt(models),
+            conversation=self._conversation(default_judge),
+            output=_expression(node["output"]) if manifest.output else None,
+            transform=_expression(node["transform"]) if manifest.transform else None,
+            calibration=self._calibration(),
             judges=self._judges(),
             default_judge=default_judge,
             assertions=self._assertions(),
@@ -106,6 +121,8 @@ class SuiteReader:
         spec = self.manifest.prompt or PromptSpec.model_construct()
         reader = PromptReader(project, self.findings, spec, node["prompt"], self.unread, version)
         prompt = reader.read((project.config.defaults.model or [], project.node["defaults"]["model"]))
+        if self.manifest.output:
+            return replace(prompt, models=())
         if target:
             if version:
                 hint = f"Name it as the `provider` in the version's {MODEL_CONFIG}."
@@ -136,6 +153,26 @@ class SuiteReader:
             self.findings.add("note" if version else self._unsettled, lack, prompt.source)
         return replace(prompt, models=tuple(dict.fromkeys(names)))
 
+    def _conversation(self, default_model: str | None) -> Conversation | None:
+        spec = self.manifest.conversation
+        node = self.node["conversation"]
+        if spec is None:
+            return None
+        if spec.user is None:
+            return Conversation(turns=_expression(node["turns"]))
+        with self.findings.at(node["user"]["model"]):
+            model = self.project.full_name(spec.user.model) if spec.user.model else default_model
+            if model is None:
+                raise Problem("no model is named to play the user", "Add `model: PROVIDER/MODEL`.")
+            return Conversation(user=SimulatedUser(spec.user.goal, model, spec.user.max_turns, spec.user.parameters))
+        return None
+
+    def _calibration(self) -> Calibration | None:
+        spec = self.manifest.calibration
+        if spec is None:
+            return None
+        return Calibration(spec.assertion, _expression(self.node["calibration"]["label"]), spec.minimum)
+
     def _judges(self) -> dict[str, Prompt]:
         judges: dict[str, Prompt] = {}
         name = self.project.config.defaults.judge
@@ -160,7 +197,7 @@ class SuiteReader:
     def _with_cases(self, suite: Suite) -> Suite:
         findings, dataset = self.findings, self.manifest.dataset
         searched = set(BLANK.findall(str([spec.definition.get("value") for spec in suite.assertions])))
-        reader, errors = CaseReader(self.project, findings, sorted(searched)), findings.errors
+        reader, errors = CaseReader(self.project, findings, sorted(searched), suite.prompt.tools_field), findings.errors
         cases, schema = list[Case](), None
         if dataset and (dataset.file or dataset.ref):
             with findings.at(node := self.node["dataset"]):
@@ -175,6 +212,10 @@ class SuiteReader:
             place = self.node["dataset" if "dataset" in self.node.value else "cases"]
             findings.add(self._unsettled, Problem("the suite has no case", hint), place.source)
         return replace(suite, cases=tuple(cases), case_schema=schema)
+
+
+def _expression(node: Node) -> Expression:
+    return Expression(node.spelling, node.text_source)
 
 
 def _fields_read(suite: Suite) -> set[str]:

@@ -9,7 +9,8 @@ from promptjury.common.problems import Problem, Source, suggest
 from promptjury.grading.json_schema import Schema
 from promptjury.loading.manifest.prompt import InputMapping, MessageSpec, ModelConfig, PromptSpec, TextSpec
 from promptjury.loading.texts import STRUCTURED, read_text
-from promptjury.model.messages import Role, Tool
+from promptjury.loading.tools import Toolset, read_tools, tools_field
+from promptjury.model.messages import Role
 from promptjury.model.suite import Expression, MessageTemplate, Prompt
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
@@ -95,13 +96,22 @@ class PromptReader:
         if "text" not in self.unread:
             with self._reading(node, "text"):
                 parts += self._parts((spec.input_mapping, node["input_mapping"]) if spec.input_mapping else mapping)
+        field, toolset = None, Toolset()
+        with self.findings.at(node["tools"]):
+            field = tools_field(node["tools"])
+            if field is None:
+                toolset = read_tools(self.project, self.findings, node["tools"])
         return Prompt(
             parts=tuple(parts),
             models=tuple(names),
             parameters=parameters,
             output_schema=self._output_schema(shared),
             structured_output=spec.structured_output,
-            tools=tuple(Tool(tool.name, tool.description, tool.parameters) for tool in spec.tools),
+            tools=tuple(toolset.tools.values()),
+            tools_field=field,
+            handlers=toolset.handlers,
+            max_steps=spec.max_steps,
+            builder=spec.code,
             vars=shared,
             source=node.source,
             model_source=named_at.source,

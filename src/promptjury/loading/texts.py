@@ -31,6 +31,13 @@ def read_text(project: Project, path: str, select: str | None) -> Node:
     return _walk(project.parse(path), select.split("."))
 
 
+def read_value(project: Project, path: str, select: str | None) -> Node:
+    """As `read_text`, but a whole YAML or JSON file gives its data."""
+    if select is None and path.lower().endswith(STRUCTURED):
+        return project.parse(path)
+    return read_text(project, path, select)
+
+
 def _walk(node: Node, steps: list[str]) -> Node:
     for step in steps:
         if dig(node.value, step) is MISSING:

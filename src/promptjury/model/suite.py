@@ -47,6 +47,8 @@ class ToolHandler(Struct, frozen=True, omit_defaults=True):
     code: UserCode | None = None
     cache: bool = False
     """Whether the code's answers are cached like a model's."""
+    literal: bool = False
+    """`returns` came from a case. That is data, so it is sent as it stands and never rendered."""
 
 
 class Prompt(Struct, frozen=True, kw_only=True):

@@ -157,7 +157,13 @@ class SuiteChecks:
             return
         for model in self.suite.prompt.models:
             application = self.project.provider(model).is_application
-            if not (rendered.messages or application or case.documents):
+            if not (
+                rendered.messages
+                or application
+                or case.documents
+                or self.suite.prompt.builder
+                or self.suite.conversation
+            ):
                 hint = "Give the suite a `prompt.template`, or the case `messages`."
                 raise Problem("there is nothing to send for this case", hint)
             request = case_request(self.suite.prompt, case, rendered, application=application)

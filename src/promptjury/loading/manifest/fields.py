@@ -43,6 +43,19 @@ def check_key_count(settings: Settings, counts: tuple[int, ...], *keys: str) -> 
         )
 
 
+def at_most_one(settings: Settings, *keys: str) -> None:
+    given = [f"`{key}`" for key in keys if getattr(settings, key) is not None]
+    if len(given) > 1:
+        raise ValueError(f"{' and '.join(given)} cannot be used together. Keep one.")
+
+
+def exactly_one(settings: Settings, *keys: str) -> None:
+    at_most_one(settings, *keys)
+    if all(getattr(settings, key) is None for key in keys):
+        choices = " or ".join(f"`{key}`" for key in keys)
+        raise ValueError(f"this needs {choices}. Add one.")
+
+
 Number = Annotated[float, BeforeValidator(_not_boolean)]
 Rate = Annotated[Number, AfterValidator(check_rate), Field(json_schema_extra={"minimum": 0, "maximum": 1})]
 SchemaOrPath = Annotated[Any, Field(description="A JSON Schema, or the path of one.")]

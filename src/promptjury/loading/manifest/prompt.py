@@ -2,13 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, SkipValidation, field_validator, model_validator
 
 from promptjury.common.settings import JsonObject, Names, Settings
+from promptjury.loading.manifest.code import CodeSpec
 from promptjury.loading.manifest.fields import SchemaOrPath, check_key_count, short_form
+from promptjury.loading.manifest.tools import ToolFileSpec, ToolSpec
 from promptjury.model.suite import Syntax
 
 TEXT_KEYS = ("template", "file", "messages", "ref", "input_mapping")
+MAX_STEPS = 100
+
+Tools = SkipValidation[list[ToolSpec | ToolFileSpec | str] | ToolFileSpec | str | None]
+"""The type is for editors. The entries are validated as they are read, together with those that come from files."""
 
 
 class TextSpec(Settings):
@@ -36,26 +42,7 @@ class InputMapping(Settings):
     files: list[MessageSpec] = Field(min_length=1, description="The files to send, in order.")
 
 
-class ToolSpec(Settings):
-    name: str = Field(description="What the model calls it.")
-    description: str | None = Field(None, description="What it does, for the model.")
-    parameters: JsonObject | None = Field(None, description="The JSON Schema of its arguments.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _unwrap(cls, tool: Any) -> Any:
-        """Tools are pasted from code that calls OpenAI or Anthropic."""
-        if not isinstance(tool, dict):
-            return tool
-        inner = tool["function"] if isinstance(tool.get("function"), dict) else tool
-        return {
-            "parameters" if key == "input_schema" else key: value
-            for key, value in inner.items()
-            if key not in ("type", "strict")
-        }
-
-
-class PromptSpec(TextSpec):
+class PromptSpec(TextSpec, CodeSpec):
     template: str | None = Field(None, description="The prompt's text.")
     messages: list[MessageSpec] | None = Field(None, description="A prompt of several turns.")
     ref: str | None = Field(None, description="A prompt version, as @workspace/name@version.")
@@ -64,12 +51,13 @@ class PromptSpec(TextSpec):
     parameters: JsonObject = Field({}, description="Sent to the model; nothing else is.")
     output_schema: SchemaOrPath = None
     structured_output: bool = Field(True, description="False checks the output schema without sending it.")
-    tools: list[ToolSpec] = Field([], description="Tools that the model may call.")
+    tools: Tools = Field(None, description='The tools that the model may call: a list, a file, or "{{field}}".')
+    max_steps: int = Field(8, ge=1, le=MAX_STEPS, description="The most model calls for one turn of the user.")
     vars: JsonObject = Field({}, description="Values for every case; {file: PATH} reads one from a file.")
 
     @model_validator(mode="after")
     def _one_text(self) -> Self:
-        check_key_count(self, (0, 1), "template", "file", "messages", "ref")
+        check_key_count(self, (0, 1), "template", "file", "messages", "ref", "command", "function")
         check_key_count(self, (0, 1), "template", "file", "messages", "input_mapping")
         if self.select and not self.file:
             raise ValueError("`select` picks from a file. Add `file`.")

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from promptjury.common.settings import Settings
+from promptjury.loading.manifest.conversation import ConversationSpec
 from promptjury.loading.manifest.dataset import DatasetSpec
 from promptjury.loading.manifest.fields import Rate, short_form
 from promptjury.loading.manifest.prompt import JudgeSpec, PromptSpec
@@ -34,6 +35,12 @@ class ClassificationSpec(Settings):
     predicted: str = Field(description="CEL for the class that the output names.")
 
 
+class CalibrationSpec(Settings):
+    assertion: str = Field(description="The label of the assertion whose verdicts are compared with people's.")
+    label: str = Field(description="CEL over the case that is true where people passed the output.")
+    minimum: Rate | None = Field(None, description="The agreement that the run must reach, on passes and on failures.")
+
+
 class Manifest(Settings):
     """A suite."""
 
@@ -43,6 +50,10 @@ class Manifest(Settings):
     project: str | None = Field(None, description="Groups suites in reports.")
     prompt: Annotated[PromptSpec | None, short_form(PromptSpec, None)] = Field(None, description="What is tested.")
     target: str | None = Field(None, description="An application among the providers, to test in place of a model.")
+    output: str | None = Field(None, description="CEL that gives the output to grade, so that no model is called.")
+    conversation: ConversationSpec | None = Field(None, description="Tests a conversation of several turns.")
+    transform: str | None = Field(None, description="CEL that turns the output into what the assertions grade.")
+    calibration: CalibrationSpec | None = Field(None, description="Compares an assertion with people's labels.")
     dataset: Annotated[DatasetSpec | None, short_form(DatasetSpec, "file")] = Field(
         None, description="Cases from a file or a dataset version."
     )
