@@ -1,6 +1,6 @@
 """How well one assertion's verdicts agree with people's labels. This is `runs[].calibration` in results.json."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 
 class ConfusionMatrix(Struct):
@@ -17,11 +17,11 @@ class ConfusionMatrix(Struct):
 class Agreement(Struct):
     """On how many cases the assertion gave the same verdict as people."""
 
-    agreed: int
-    total: int
-    rate: float | None
+    agreed: int = 0
+    total: int = 0
+    rate: float | None = None
     """From 0 to 1. It is null where there is no such case."""
-    interval: tuple[float, float]
+    interval: tuple[float, float] = (0.0, 1.0)
     """The 95% Wilson interval of the rate."""
 
 
@@ -41,14 +41,16 @@ class BestThreshold(Struct):
 
 
 class CalibrationResult(Struct, kw_only=True):
+    """A run starts with `assertion` and `minimum` alone. The rest is filled in when its verdict is decided."""
+
     assertion: str
     """The label of the assertion."""
-    matrix: ConfusionMatrix
-    on_passes: Agreement
+    matrix: ConfusionMatrix = field(default_factory=ConfusionMatrix)
+    on_passes: Agreement = field(default_factory=Agreement)
     """Agreement on the cases that people passed."""
-    on_failures: Agreement
+    on_failures: Agreement = field(default_factory=Agreement)
     """Agreement on the cases that people failed."""
-    kappa: float | None
+    kappa: float | None = None
     """Cohen's kappa. It is null where it is undefined, as when every verdict is the same."""
     disagreements: list[Disagreement] = []
     threshold: float | None = None
