@@ -1,4 +1,4 @@
-"""The GitHub Action: a front end that takes its arguments from the runner and answers on the pull request."""
+"""A workflow step that answers on the pull request. The container action and `promptjury github` both run it."""
 
 from promptjury.github.action import main
 

@@ -1,12 +1,14 @@
-"""The two ways in which a step ends: with a report, or before any call."""
+"""The two ways in which a step ends: with a report, or with no case run."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 
-from promptjury.common.problems import Diagnostic
+from promptjury.common import figures
+from promptjury.common.problems import Aborted, Diagnostic, Problem
+from promptjury.github import runner
 from promptjury.model.run import EXIT_CODES, Report
+from promptjury.model.transcript import total_cost
 from promptjury.reports import render
 from promptjury.reports.annotations import annotate, annotate_diagnostics
 from promptjury.reports.diagnostics import describe
@@ -19,6 +21,11 @@ class Reported:
     folder: Path
     exit_code: int
 
+    @property
+    def cancelled(self) -> bool:
+        """A signal ended the run, so the exit code is not the verdict's."""
+        return self.exit_code != self.report.exit_code
+
     def log(self) -> Iterable[str]:
         yield from annotate(self.report)
         yield from render(self.report, "console")
@@ -28,17 +35,18 @@ class Reported:
 
     def outputs(self) -> dict[str, object]:
         summaries = [run.summary for run in self.report.runs]
-        passed, total = sum(each.passed for each in summaries), sum(each.total for each in summaries)
-        costs = [each.total_cost_usd for each in summaries if each.total_cost_usd is not None]
+        passed = sum(summary.passed for summary in summaries)
+        total = sum(summary.total for summary in summaries)
+        cost = total_cost(summary.total_cost_usd for summary in summaries)
         return {
             "status": self.report.status,
-            "pass-rate": round(passed / total, 4) if total else "",
+            "pass-rate": float(figures.rounded(passed / total, 4)) if total else "",
             "passed": passed,
-            "failed": sum(each.failed for each in summaries),
-            "errored": sum(each.errored for each in summaries),
+            "failed": sum(summary.failed for summary in summaries),
+            "errored": sum(summary.errored for summary in summaries),
             "regressed": sum(run.comparison.regressed for run in self.report.runs if run.comparison),
-            "cost-usd": f"{sum(costs, Decimal(0)):f}" if len(costs) == len(summaries) else "",
-            "report-dir": self.folder,
+            "cost-usd": "" if cost is None else f"{cost:f}",
+            "report-dir": _from_workspace(self.folder),
         }
 
 
@@ -46,14 +54,19 @@ class Reported:
 class NotRun:
     status: str
     diagnostics: list[Diagnostic]
+    cancelled = False
+
+    @classmethod
+    def because_of(cls, problem: Problem) -> "NotRun":
+        status = "inconclusive" if isinstance(problem, Aborted) else "invalid"
+        return cls(status, problem.causes)
 
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.status]
 
     @property
-    def needs_keys(self) -> bool:
-        """And nothing else."""
+    def lacks_only_keys(self) -> bool:
         return all(found.code == "provider_setup" for found in self.diagnostics)
 
     def log(self) -> Iterable[str]:
@@ -68,3 +81,9 @@ class NotRun:
 
 
 Ending = Reported | NotRun
+
+
+def _from_workspace(folder: Path) -> Path:
+    """Later steps run outside the container, where the workspace has another path."""
+    workspace = runner.workspace()
+    return folder.relative_to(workspace) if folder.is_relative_to(workspace) else folder

@@ -20,21 +20,24 @@ class Event:
 
 
 def read_event() -> Event:
-    name, file = os.environ.get("GITHUB_EVENT_NAME", ""), Path(os.environ.get("GITHUB_EVENT_PATH", ""))
+    name = os.environ.get("GITHUB_EVENT_NAME", "")
+    file = Path(os.environ.get("GITHUB_EVENT_PATH", ""))
     payload = json.loads(file.read_bytes()) if file.is_file() else {}
 
     def field(path: str) -> Any:
-        return None if (value := dig(payload, path)) is MISSING else value
+        value = dig(payload, path)
+        return None if value is MISSING else value
 
     if name == "merge_group":
         return Event(name, base=field("merge_group.base_sha"), head=field("merge_group.head_sha"))
     if name != "pull_request":
         return Event(name)
-    fork = field("pull_request.head.repo.full_name") != os.environ.get("GITHUB_REPOSITORY")
+    from_fork = field("pull_request.head.repo.full_name") != os.environ.get("GITHUB_REPOSITORY")
+    from_dependabot = os.environ.get("GITHUB_ACTOR") == "dependabot[bot]"
     return Event(
         name,
         pull_request=field("pull_request.number"),
         base=field("pull_request.base.sha"),
         head=field("pull_request.head.sha"),
-        lacks_secrets=fork or os.environ.get("GITHUB_ACTOR") == "dependabot[bot]",
+        lacks_secrets=from_fork or from_dependabot,
     )

@@ -1,18 +1,19 @@
-"""The step's `with:`. action.yml describes each input."""
+"""The action's `with:`. action.yml describes each input."""
 
 import os
 import re
+from contextlib import chdir
 from glob import glob
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from promptjury.common.mistakes import Mistakes, read_settings
+from promptjury.common.mistakes import read_settings
 from promptjury.common.problems import Problem
 from promptjury.common.settings import Settings
-
-_FOR_MERGE = {"merge", "out", "working_directory", "github_token", "comment", "comment_key", "fork_without_secrets"}
+from promptjury.github import runner
+from promptjury.github.step import ForkPolicy, Step
 
 
 def _lines(text: str) -> list[str]:
@@ -23,10 +24,16 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\s,]+", text)
 
 
-class RunOptions(Settings):
-    """What the API's `run` takes under the same names, and checks itself."""
+def input_name(field: str) -> str:
+    return field.replace("_", "-")
 
-    out: str | None = Field(None, pattern="^.*$")  # one line, as it becomes an output
+
+class RunInputs(Settings):
+    """The inputs that `api.run` takes under the same names. It checks their values."""
+
+    model_config = ConfigDict(alias_generator=input_name)
+
+    out: str | None = None
     baseline: str | None = None
     regression: str | None = None
     model: Annotated[list[str], BeforeValidator(_words)] = Field(default_factory=list)
@@ -44,7 +51,7 @@ class RunOptions(Settings):
     omit_outputs: bool = False
 
 
-class Inputs(RunOptions):
+class Inputs(RunInputs):
     suites: str = ""
     merge: str = ""
     dry_run: bool = False
@@ -52,35 +59,52 @@ class Inputs(RunOptions):
     github_token: str = Field("", repr=False)
     comment: bool = True
     comment_key: str = ""
-    fork_without_secrets: Literal["inconclusive", "validate"] = "inconclusive"
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return self.model_dump(include=set(RunOptions.model_fields), exclude_defaults=True)
+    fork_without_secrets: ForkPolicy = "inconclusive"
 
 
-def read_inputs() -> Inputs:
-    """An empty input counts as not given, as it is what an expression with no value becomes."""
-    given = {field: os.environ.get(f"INPUT_{_name(field).upper()}", "").strip() for field in Inputs.model_fields}
-    try:
-        inputs = read_settings(Inputs, {field: value for field, value in given.items() if value})
-    except Mistakes as wrong:
-        field = str(wrong.mistakes[0].path[0])
-        raise Problem(f"the input {wrong.message.replace(field, _name(field), 1)}", wrong.hint) from None
-    if inputs.merge and (unused := inputs.model_dump(exclude=_FOR_MERGE, exclude_defaults=True)):
-        raise Problem(f"the input `{_name(min(unused))}` has no effect with `merge`", "Give it to the shards.")
-    return inputs
+def read_inputs() -> Step:
+    inputs = read_settings(Inputs, _given_inputs())
+    folder = runner.workspace() / inputs.working_directory
+    if not folder.is_dir():
+        raise Problem(
+            f"the `working-directory` {inputs.working_directory} is not a folder",
+            "Give a path from the top of the repository, and run actions/checkout first.",
+        )
+    with chdir(folder):
+        return Step(
+            folder=folder,
+            suites=_paths(inputs.suites),
+            options=inputs.model_dump(include=set(RunInputs.model_fields), exclude_defaults=True),
+            dry_run=inputs.dry_run,
+            merge=_paths(inputs.merge),
+            token=inputs.github_token,
+            comment=inputs.comment,
+            comment_key=inputs.comment_key,
+            fork_without_secrets=inputs.fork_without_secrets,
+        )
 
 
-def paths(text: str) -> list[str]:
-    """Names as a shell would give them, patterns expanded. A line that names a file stays whole."""
-    names = [name for line in _lines(text) for name in ([line] if _matches(line) else _words(line))]
-    return [path for name in names for path in _matches(name) or [name]]
+def _given_inputs() -> dict[str, str]:
+    """An empty input counts as not given, because a workflow expression with no value becomes one."""
+    given = {}
+    for name in map(input_name, Inputs.model_fields):
+        value = os.environ.get(f"INPUT_{name.upper()}", "").strip()
+        if value:
+            given[name] = value
+    return given
+
+
+def _paths(text: str) -> list[str]:
+    """The names as a shell would give them, with patterns expanded. A line that names a file is not split."""
+    paths = []
+    for line in _lines(text):
+        names = [line] if _matches(line) else _words(line)
+        for name in names:
+            paths += _matches(name) or [name]
+    return paths
 
 
 def _matches(name: str) -> list[str]:
-    return [name] if os.path.exists(name) else sorted(glob(name, recursive=True))  # noqa: PTH110, PTH207
-
-
-def _name(field: str) -> str:
-    return field.replace("_", "-")
+    if os.path.exists(name):  # noqa: PTH110 (pathlib raises on a name that is too long)
+        return [name]
+    return sorted(glob(name, recursive=True))  # noqa: PTH207 (pathlib takes no absolute pattern)
