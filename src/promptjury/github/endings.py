@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from promptjury.common import figures
+from promptjury.model import figures
 from promptjury.common.problems import Aborted, Diagnostic, Problem
 from promptjury.github import runner
 from promptjury.model.run import EXIT_CODES, Report
@@ -40,7 +40,7 @@ class Reported:
         cost = total_cost(summary.total_cost_usd for summary in summaries)
         return {
             "status": self.report.status,
-            "pass-rate": float(figures.rounded(passed / total, 4)) if total else "",
+            "pass-rate": figures.rounded(passed / total, 4) if total else "",
             "passed": passed,
             "failed": sum(summary.failed for summary in summaries),
             "errored": sum(summary.errored for summary in summaries),
