@@ -1,8 +1,9 @@
-"""Reading data into Settings, with pydantic's errors reworded as mistakes that say how to mend them."""
+"""Reads data into Settings, and rewords pydantic's errors so that each says how to fix it."""
 
+import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel, to_snake
@@ -17,117 +18,201 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound=Settings)
 KeyPath = tuple[str | int, ...]
 Spelling = Callable[[KeyPath, Any], str]
+"""Gives the characters with which the number or boolean at a path was typed."""
 
-_FOUND: dict[type, str] = {dict: "a mapping", list: "a list", str: "text", type(None): "empty", bool: "true or false"}
-_MAPPING = "a mapping", "Write `KEY: VALUE` lines under it, indented."
-_COLLECTIONS = {"model_type": _MAPPING, "dict_type": _MAPPING, "list_type": ("a list", "Start each item with `- `.")}
-_SHAPES = _COLLECTIONS | {"string_type": ("text", "Put text in quotes if it holds `: ` or starts with a symbol.")}
-_PARAMETERS = {"temperature", "max_tokens", "top_p", "top_k", "seed", "stop", "reasoning_effort"}
+_NAMES_OF_TYPES: dict[type, str] = {
+    dict: "a mapping",
+    list: "a list",
+    str: "text",
+    bool: "true or false",
+    type(None): "empty",
+}
+_MAPPING_ERRORS = ("model_type", "dict_type")
+_COLLECTION_ERRORS = (*_MAPPING_ERRORS, "list_type")
+_REQUIREMENTS = {
+    "greater_than": "more than {gt:g}",
+    "greater_than_equal": "at least {ge:g}",
+    "less_than": "less than {lt:g}",
+    "less_than_equal": "at most {le:g}",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+    "finite_number": "a finite number",
+}
+"""By the type of pydantic's error, what the value must be."""
+_MODEL_PARAMETERS = {"temperature", "max_tokens", "top_p", "top_k", "seed", "stop", "reasoning_effort"}
 
 
 class Mistake(NamedTuple):
     path: KeyPath
     message: str
     hint: str
-    meant: str | None = None
-    """The key that an unknown one most likely stands for."""
+    kind: Literal["unknown_key", "missing_key", "bad_value"] = "bad_value"
+    meant: KeyPath | None = None
+    """For an unknown key, the path of the key that the user most likely meant."""
 
 
 class Mistakes(Problem):
+    """Everything that is wrong with one piece of data."""
+
     def __init__(self, mistakes: list[Mistake]) -> None:
         super().__init__(mistakes[0].message, mistakes[0].hint)
         self.mistakes = mistakes
 
 
 def read_settings(model: type[S], data: Any, spell: Spelling = lambda _, value: as_text(value)) -> S:
-    """Validate `data`.
+    """Validates `data`, or raises Mistakes.
 
-    A number or boolean where text belongs becomes the text that `spell` gives. A key that has nothing under it, where
-    a list or mapping belongs, counts as absent.
+    A number or a boolean where text belongs becomes the text that `spell` gives. A key with nothing under it, where a
+    list or a mapping belongs, counts as absent. A validator raises ValueError with two parts: one sentence that says
+    what is wrong, and then the remedy.
     """
     try:
         return model.model_validate(data)
     except ValidationError as failure:
         errors = failure.errors()
-    mended = data
-    for error in errors:
-        path, value = _written(data, error["loc"])
-        if error["type"] == "string_type" and isinstance(value, int | float):
-            mended = changed(mended, path, spell(path, value))
-        elif error["type"] in _COLLECTIONS and value is None and path and isinstance(path[-1], str):
-            mended = changed(mended, path, MISSING)
-    if mended is not data:
-        return read_settings(model, mended, spell)
-    mistakes = [_unknown(model, data, e["loc"]) if e["type"] == "extra_forbidden" else _reword(e) for e in errors]
-    misspelt = {(*each.path[:-1], each.meant) for each in mistakes}  # these are also missing; say it once
-    raise Mistakes([each for each in mistakes if each.path not in misspelt or each.meant])
+    tidied = _tidied(data, errors, spell)
+    if tidied is not data:
+        return read_settings(model, tidied, spell)
+    mistakes = [_reword(model, data, error) for error in errors]
+    # A required key that is misspelt is also missing. One message is enough.
+    misspelt = {mistake.meant for mistake in mistakes}
+    raise Mistakes([each for each in mistakes if each.kind != "missing_key" or each.path not in misspelt])
 
 
 def changed(data: Any, path: KeyPath, value: Any) -> Any:
-    """A copy with a value at the path, or with MISSING without that key."""
+    """A copy of the data with `value` at the path. MISSING removes the key."""
     if not path:
         return value
-    copy = list(data) if isinstance(data, list | tuple) else dict(data)
-    copy[path[0]] = changed(data[path[0]], path[1:], value)  # type: ignore[index]
-    return {key: each for key, each in copy.items() if each is not MISSING} if isinstance(copy, dict) else copy
+    key = path[0]
+    copy: Any = list(data) if isinstance(data, list | tuple) else dict(data)
+    if value is MISSING and len(path) == 1:
+        copy.pop(key)
+    else:
+        copy[key] = changed(data[key], path[1:], value)
+    return copy
 
 
-def _written(data: Any, path: KeyPath) -> tuple[KeyPath, Any]:
-    """As much of the path as the data has, and what is there: a validator may have wrapped or unwrapped a value."""
-    for depth, step in enumerate(path):
-        if step not in (data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()):
-            return path[:depth], data
+def _tidied(data: Any, errors: "list[ErrorDetails]", spell: Spelling) -> Any:
+    """The data without the errors that are only a matter of YAML's notation. With none, the same object."""
+    tidied = data
+    for error in errors:
+        place = _locate(data, error["loc"])
+        ends_in_a_key = bool(place.path) and isinstance(place.path[-1], str)
+        if error["type"] == "string_type" and isinstance(place.value, int | float):
+            tidied = changed(tidied, place.path, spell(place.path, place.value))
+        elif error["type"] in _COLLECTION_ERRORS and place.value is None and ends_in_a_key:
+            tidied = changed(tidied, place.path, MISSING)
+    return tidied
+
+
+class _Place(NamedTuple):
+    path: KeyPath
+    """As much of an error's location as the user wrote."""
+    value: Any
+    rest: KeyPath
+    """The steps that the data does not have, such as a missing key."""
+
+
+def _locate(data: Any, location: KeyPath) -> _Place:
+    path: KeyPath = ()
+    for depth, step in enumerate(location):
+        if step == 0 and not isinstance(data, list):
+            continue  # a validator has made a list of a lone value
+        in_mapping = isinstance(data, dict) and step in data
+        in_list = isinstance(data, list) and isinstance(step, int) and step < len(data)
+        if not (in_mapping or in_list):
+            return _Place(path, data, location[depth:])
+        path = (*path, step)
         data = data[step]
-    return path, data
+    return _Place(path, data, ())
 
 
-def _reword(error: "ErrorDetails") -> Mistake:
-    path, kind, value = error["loc"], error["type"], error["input"]
-    key = next((step for step in reversed(path) if isinstance(step, str)), None)
-    name = "this" if key is None else f"`{key}`" if path[-1] == key else f"an item of `{key}`"
+def _reword(model: type[Settings], data: Any, error: "ErrorDetails") -> Mistake:
+    place = _locate(data, error["loc"])
+    path = (*place.path, *place.rest)
+    kind = error["type"]
+    name = _name_of(path)
+    if kind == "extra_forbidden":
+        return _unknown_key(model, _locate(data, path[:-1]).value, path)
     if kind == "missing":
-        return Mistake(path, f"{name} is missing", "Add it.")
+        return Mistake(path, f"{name} is missing", "Add it.", "missing_key")
     if kind == "value_error":
         message, _, hint = str(error["ctx"]["error"]).partition(". ")
         return Mistake(path, message, hint)
-    if kind in _SHAPES:
-        shape, hint = _SHAPES[kind]
-        return Mistake(path, f"{name} must be {shape}, but is {_FOUND.get(type(value), 'a number')}", hint)
-    if kind == "too_short":
+    if kind in ("too_short", "string_too_short"):
         return Mistake(path, f"{name} is empty", "Fill it in, or remove it.")
-    if kind == "literal_error":
-        hint = suggest(str(value), error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", "))
-    else:
-        rule = (
-            error["msg"].partition(" should ")[2].partition(", unable")[0].replace("a valid boolean", "true or false")
-        )
-        hint = f"It must {rule}." if rule else error["msg"]
-    return Mistake(path, f"{name} cannot be {quote(value, 40)}", hint)
+    if kind in (*_COLLECTION_ERRORS, "string_type"):
+        wanted, hint = _wanted_type(kind, error["input"])
+        found = _NAMES_OF_TYPES.get(type(error["input"]), "a number")
+        return Mistake(path, f"{name} must be {wanted}, but is {found}", hint)
+    return Mistake(path, f"{name} cannot be {quote(error['input'], 40)}", _requirement(error))
 
 
-def _unknown(model: type[Settings], data: Any, path: KeyPath) -> Mistake:
-    written, given = str(path[-1]), _written(data, path[:-1])[1]
-    key, message = to_snake(written), f"unknown key `{clip(written, 80)}`"
+def _name_of(path: KeyPath) -> str:
+    keys = [step for step in path if isinstance(step, str)]
+    if not keys:
+        return "this"
+    return f"`{keys[-1]}`" if isinstance(path[-1], str) else f"an item of `{keys[-1]}`"
+
+
+def _wanted_type(kind: str, value: Any) -> tuple[str, str]:
+    """What the value must be, and how to write that."""
+    if kind in _MAPPING_ERRORS:
+        return "a mapping", "Write `KEY: VALUE` lines under it, indented."
+    if kind == "list_type":
+        return "a list", "Start each item with `- `."
+    if value is None:
+        return "text", "Write the text after the colon. Put it in quotes if it starts with `#`."
+    if isinstance(value, list):
+        return "text", "It takes one text, not several. If the brackets are part of the text, put it in quotes."
+    return "text", "Put text in quotes if it holds `: ` or starts with a symbol."
+
+
+def _requirement(error: "ErrorDetails") -> str:
+    context = error.get("ctx", {})
+    if error["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", context["expected"])
+        return suggest(str(error["input"]), choices) or f"It must be {context['expected']}."
+    if error["type"] in _REQUIREMENTS:
+        return f"It must be {_REQUIREMENTS[error['type']].format(**context)}."
+    return f"{error['msg']}."
+
+
+def _unknown_key(model: type[Settings], mapping: Any, path: KeyPath) -> Mistake:
+    """`mapping` is the one that holds the key."""
+    written = str(path[-1])
+    key = to_snake(written)
+    message = f"unknown key `{clip(written, 80)}`"
     known = _keys(_model_at(model, path[:-1]))
-    free = [
-        each for each in known if not (isinstance(given, dict) and given.keys() & {each, to_camel(each)} - {written})
-    ]
-    if key in known and key not in free:
-        return Mistake(path, f"`{written}` is given twice, in two spellings", "Remove one.")
-    if key in _PARAMETERS and "parameters" in known:
-        return Mistake(path, message, "Put it under `parameters`.")
-    homes = sorted((home for home, each in _nested(model) if key in _keys(each)), key=len)
-    if near := get_close_matches(key, free, n=1, cutoff=0.85 if homes else 0.6):
-        return Mistake(path, message, f"Did you mean `{near[0]}`?", near[0])
+    others = mapping.keys() - {written} if isinstance(mapping, dict) else set()
+    unused = [each for each in known if others.isdisjoint({each, to_camel(each)})]
+    if key in known and key not in unused:
+        return Mistake(path, f"`{written}` is given twice, in two spellings", "Remove one.", "unknown_key")
+    if key in _MODEL_PARAMETERS and "parameters" in known:
+        return Mistake(path, message, "Put it under `parameters`.", "unknown_key")
+    homes = [home for home, inner in _nested_models(model) if key in _keys(inner)]
+    near = get_close_matches(key, unused, n=1, cutoff=0.85 if homes else 0.6)
+    if near:
+        return Mistake(path, message, f"Did you mean `{near[0]}`?", "unknown_key", (*path[:-1], near[0]))
     if homes:
-        place = f"under `{'.'.join(homes[0])}`" if homes[0] else "at the top level, unindented"
-        return Mistake(path, message, f"It belongs {place}.", key)
-    return Mistake(path, message, f"The keys here are {', '.join(f'`{each}`' for each in known)}.")
+        home = min(homes, key=len)
+        place = f"under `{'.'.join(home)}`" if home else "at the top level, unindented"
+        return Mistake(path, message, f"It belongs {place}.", "unknown_key", (*home, key))
+    choices = ", ".join(f"`{each}`" for each in known)
+    return Mistake(path, message, f"The keys here are {choices}.", "unknown_key")
 
 
 def _keys(model: type[Settings]) -> list[str]:
-    fields = model.model_fields.items()
-    return [alias if isinstance(alias := field.validation_alias, str) else name for name, field in fields]
+    """The model's keys, as users write them."""
+    keys = []
+    for name, field in model.model_fields.items():
+        keys.append(field.validation_alias if isinstance(field.validation_alias, str) else name)
+    return keys
 
 
 def _models_in(annotation: Any) -> Iterator[type[Settings]]:
@@ -137,19 +222,25 @@ def _models_in(annotation: Any) -> Iterator[type[Settings]]:
         yield from _models_in(part)
 
 
-def _nested(model: type[Settings], home: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], type[Settings]]]:
+def _nested_models(
+    model: type[Settings], home: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], type[Settings]]]:
     """The model and those inside it, each with the keys that lead to it."""
     yield home, model
     for name, field in model.model_fields.items():
-        for inner in _models_in(field.annotation) if name not in home else ():
-            yield from _nested(inner, (*home, name, "NAME") if get_origin(field.annotation) is dict else (*home, name))
+        if name in home:
+            continue  # a model that contains itself
+        steps = (name, "NAME") if get_origin(field.annotation) is dict else (name,)
+        for inner in _models_in(field.annotation):
+            yield from _nested_models(inner, (*home, *steps))
 
 
 def _model_at(model: type[Settings], path: KeyPath) -> type[Settings]:
-    """The model that the path leads to. Steps that name no field are list indexes and mapping keys."""
-    in_mapping = False
+    """The model that the path leads to. A step that names no field is an index, or a name that the user chose."""
+    names_follow = False
     for step in path:
-        field = None if in_mapping else model.model_fields.get(to_snake(str(step)))
-        in_mapping = bool(field and get_origin(field.annotation) is dict)
-        model = next(_models_in(field and field.annotation), model)
+        field = None if names_follow else model.model_fields.get(to_snake(str(step)))
+        names_follow = field is not None and get_origin(field.annotation) is dict
+        if field is not None:
+            model = next(_models_in(field.annotation), model)
     return model

@@ -1,21 +1,48 @@
-"""Bytes to text."""
+"""Turns the bytes of a user's file into text."""
+
+from contextlib import suppress
 
 from promptjury.common.problems import Problem
 
-_READ = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_REFUSED = ("cp932", "gb18030", "cp949", "cp1250", "cp1251", "iso8859-2")
-"""Nearly any bytes pass for Windows-1252 unless its rivals compete. A guess among these is too unsure to act on."""
+_WINDOWS_1252 = "cp1252"
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii")
+_RIVALS = ("cp932", "gb18030", "cp949", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "iso8859-2")
+"""Almost any bytes are valid Windows-1252. These encodings compete with it, so that they are refused, not misread."""
+_CLOSE_ENOUGH = 0.8
+"""A line or two give little evidence. Windows-1252 is far more common than its rivals, so it wins a near tie."""
 
 
 def decode(data: bytes, what: str = "the file") -> str:
-    """Read what editors and spreadsheets write: UTF-8, UTF-16 or Windows-1252, with or without a BOM."""
-    import chardet
-
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_READ + _REFUSED, compat_names=False)
-    problem = Problem(f"{what} does not read as text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")
-    if found["encoding"] in _REFUSED:
-        raise problem
+    """Reads what editors and spreadsheets write: UTF-8, UTF-16 or Windows-1252, with or without a BOM."""
+    with suppress(UnicodeDecodeError):
+        # UTF-16 with no BOM can be valid UTF-8 too, but it has zero bytes.
+        return data.decode(_guess_encoding(data, what) if b"\0" in data else "utf-8-sig")
     try:
-        return data.decode(found["encoding"] or "utf-8")
+        return data.decode(_guess_encoding(data, what))
     except UnicodeDecodeError:
-        raise problem from None
+        raise _unreadable(what) from None
+
+
+def _guess_encoding(data: bytes, what: str) -> str:
+    import chardet  # it takes 70 ms and 35 MB to load, which a UTF-8 file does not need
+
+    best, *others = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        include_encodings=(*_UNICODE, _WINDOWS_1252, *_RIVALS),
+        compat_names=False,
+    )
+    encoding = best["encoding"] or "utf-8"
+    if encoding not in _RIVALS:
+        return encoding
+    if data.decode(encoding, "replace") == data.decode(_WINDOWS_1252, "replace"):
+        return _WINDOWS_1252
+    for guess in others:
+        if guess["encoding"] == _WINDOWS_1252 and guess["confidence"] >= _CLOSE_ENOUGH * best["confidence"]:
+            return _WINDOWS_1252
+    raise _unreadable(what)
+
+
+def _unreadable(what: str) -> Problem:
+    return Problem(f"{what} is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")

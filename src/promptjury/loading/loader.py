@@ -77,8 +77,8 @@ class SuiteReader:
                     data = changed(data, path, MISSING)
                 for mistake in failure.mistakes:
                     in_prompt = mistake.path[0] == "prompt" and len(mistake.path) > 1
-                    is_outermost = len(mistake.path) == 1 + in_prompt or mistake.meant in Manifest.model_fields
-                    for key in (to_snake(str(mistake.path[in_prompt])), mistake.meant if is_outermost else None):
+                    is_outermost = len(mistake.path) == 1 + in_prompt or bool(mistake.meant and len(mistake.meant) == 1)
+                    for key in (to_snake(str(mistake.path[in_prompt])), str(mistake.meant[-1]) if is_outermost and mistake.meant else None):
                         self.unread.update(_HIDES.get(key, [key]) if key else ())
 
     def suite(self, models: Iterable[str] = ()) -> Suite:
