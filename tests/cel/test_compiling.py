@@ -88,3 +88,40 @@ def test_a_field_may_have_the_name_of_a_type_or_function():
 def test_importing_the_package_does_not_load_cel_python():
     code = "import sys, promptjury.cel; print({'celpy', 'lark', 're2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def dotted(paths):
+    return {".".join(path) for path in paths}
+
+
+@pytest.mark.parametrize(
+    ("source", "certain", "required"),
+    [
+        ("output == case.expected", {"output", "case.expected"}, {"output", "case.expected"}),
+        ("output.ok && judge.a.ok", {"output.ok"}, {"output.ok", "judge.a.ok"}),
+        ("a || b", {"a"}, set()),
+        ("!(a && b)", {"a"}, set()),
+        ("a ? b : c", {"a"}, {"a"}),
+        ("xs.all(x, x > least)", {"xs"}, {"xs"}),
+        ("has(case.n) && n > case.n.m && other", {"case.n"}, {"other"}),
+        ("'n' in case && case.n > 1", {"case"}, {"case"}),
+        ("output == 'has(x) || y ? z'", {"output"}, {"output"}),
+    ],
+)
+def test_which_paths_are_certain_to_be_read_and_which_are_required(source, certain, required):
+    expression = compile_expression(source)
+    assert dotted(expression.certain_paths) == certain
+    assert dotted(expression.required_paths) == required
+
+
+@pytest.mark.parametrize(
+    ("source", "searched"),
+    [
+        ("output.contains(case.want.trim().lowerAscii())", {"case.want"}),
+        ("output.size() > n && matches(output, pattern)", {"pattern"}),
+        ("want == '' || output.contains(want)", set()),
+        ("output.contains('a.contains(b)')", set()),
+    ],
+)
+def test_which_paths_are_searched_for(source, searched):
+    assert dotted(compile_expression(source).searched_paths) == searched

@@ -171,3 +171,14 @@ def test_data_nested_without_end_is_an_error():
     for _ in range(20_000):
         nested = [nested]
     assert "nested too deeply" in str(failure("a == a", {"a": nested}))
+
+
+@pytest.mark.parametrize("output", ['{"answer": 7}', 'Here it is:\n```json\n{"answer": 7}\n```', {"answer": 7}])
+def test_json_reads_a_reply_whether_it_is_bare_fenced_or_already_parsed(output):
+    assert compile_expression("json(output).answer").evaluate({"output": output}) == 7
+
+
+def test_json_blames_the_output_that_is_not_json():
+    error = failure("json(output).answer", {"output": "Seven"})
+    assert str(error).startswith('json(output): "Seven" is not JSON')
+    assert error.roots == {"output"}

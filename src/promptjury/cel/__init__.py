@@ -1,15 +1,15 @@
-"""CEL, on cel-python: `syntax/` reads it, `library/` and `evaluator` run it, `typecheck/` checks it against schemas."""
+"""CEL, on cel-python.
 
-from promptjury.cel.expression import Program, check_types, compile_expression
-from promptjury.cel.outcomes import (
-    Deferred,
-    EvaluationError,
-    EvaluationOverrun,
-    ExpressionError,
-    Finding,
-    Schema,
-    Typed,
-)
+`syntax/` parses an expression, `evaluator` runs it with the functions in `library/`, `analysis` says what it reads,
+and `typecheck/` checks it against JSON Schemas.
+"""
+
+from promptjury.cel.compiling import check_types, compile_expression
+from promptjury.cel.errors import Deferred, EvaluationError, EvaluationOverrun, ExpressionError
+from promptjury.cel.program import Program
+from promptjury.cel.typecheck.results import Schema, Typed, TypeIssue
+
+Finding = TypeIssue
 
 __all__ = [
     "Deferred",
@@ -19,6 +19,7 @@ __all__ = [
     "Finding",
     "Program",
     "Schema",
+    "TypeIssue",
     "Typed",
     "check_types",
     "compile_expression",

@@ -1,4 +1,4 @@
-"""The time and memory that one evaluation may use. Whatever loops or allocates reports here."""
+"""The time and memory that one evaluation may use. Every loop and every allocation is counted here."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from promptjury.common.limits import MIB, size
 SECONDS = 0.25
 BYTES = 64 * MIB
 ITEM_BYTES = 16
-"""What an item of a list or map is charged; a character is charged 1."""
+"""The memory counted for one item of a list or map. A character counts as one byte."""
 
 T = TypeVar("T")
 
@@ -21,10 +21,11 @@ class OverBudget(Exception):
 
 
 class _Clock:
-    """The thread's CPU time, less garbage collection: one pass over a large run's heap can outlast the budget."""
+    """The thread's CPU time without garbage collection, because collecting a large heap can outlast the budget."""
 
     def __init__(self) -> None:
-        self._collecting = self._began = 0.0
+        self._collecting = 0.0
+        self._began = 0.0
         gc.callbacks.append(self._on_collection)
 
     def _on_collection(self, phase: str, info: dict[str, int]) -> None:
@@ -44,7 +45,7 @@ _CURRENT: ContextVar["Budget"] = ContextVar("budget")
 
 
 class Budget:
-    """Holds for the code inside its `with` block."""
+    """The limits apply to the code inside its `with` block."""
 
     __slots__ = ("_token", "bytes", "deadline", "next_check")
 
@@ -68,15 +69,16 @@ def seconds_left(spent_elsewhere: float = 0.0) -> float:
     return left
 
 
-def tick() -> None:
+def check_time() -> None:
     # CPU time cannot outrun the wall clock, which is much cheaper to read.
     if perf_counter() > _CURRENT.get().next_check:
         seconds_left()
 
 
-def metered(items: Iterable[T]) -> Iterator[T]:
+def timed(items: Iterable[T]) -> Iterator[T]:
+    """The items, with a check of the time before each."""
     for item in items:
-        tick()
+        check_time()
         yield item
 
 

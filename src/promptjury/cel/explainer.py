@@ -1,16 +1,15 @@
-"""Says why a boolean expression has its value. It walks the way that evaluation went, so it reads nothing new."""
+"""Says why a boolean expression has its value. It takes the same route as the evaluation, so it reads nothing new."""
 
-from os.path import commonprefix
 from typing import Any
 
 from promptjury.cel.budget import OverBudget
+from promptjury.cel.errors import EvaluationError
 from promptjury.cel.evaluator import Evaluator
-from promptjury.cel.outcomes import EvaluationError
 from promptjury.cel.syntax.tree import Node
 from promptjury.cel.values import show
-from promptjury.common.values import count
+from promptjury.common.values import count, shared_start
 
-_RELATIONS = {  # what to say when it is false, and when it is true
+_RELATIONS = {  # Each has the words for when it is false, then the words for when it is true.
     "_==_": ("!=", "=="),
     "_!=_": ("==", "!="),
     "_<_": (">=", "<"),
@@ -62,31 +61,36 @@ class Explainer(Evaluator):
         return show(self.visit(node))
 
     def _relation(self, node: Node) -> str:
-        left, right = values = [self.visit(operand) for operand in node.children]
-        fact = f"{show(left)} {_RELATIONS[node.name][self.apply(node, values)]} {show(right)}"
+        left, right = [self.visit(operand) for operand in node.children]
+        when_false, when_true = _RELATIONS[node.name]
+        relation = when_true if self.apply(node, [left, right]) else when_false
+        fact = f"{show(left)} {relation} {show(right)}"
         for operand in node.children:
             if operand.is_call("size", ".size"):
                 measured = operand.children[0]
                 fact += f", where {measured.text(self.source)} is {show(self.visit(measured))}"
-        return fact + _hidden_difference(left, right) if node.is_call("_==_") else fact
+        if node.is_call("_==_"):
+            fact += _hidden_difference(left, right)
+        return fact
 
     def _quantifier(self, node: Node) -> str:
-        outer, items = self.variables, self.range_of(node)
-        try:
+        items = self.range_of(node)
+        with self.macro_scope():
+            conditions = self.conditions(node, items)
             if node.name == "exists_one":
-                return f"holds for {count(sum(map(self.truth, self.each(node, items))), 'item')} of {show(items)}"
-            exists = node.name == "exists"
-            if body := self.first_with(exists, self.each(node, items)):
-                item = f"{node.value} = {show(self.variables[node.value])}"
-                return f"{'holds' if exists else 'fails'} for {item} ({self._why(body)})"
-            return f"holds for {'no' if exists else 'every'} item of {show(items)}"
-        finally:
-            self.variables = outer
+                holding = sum(map(self.truth, conditions))
+                return f"holds for {count(holding, 'item')} of {show(items)}"
+            is_exists = node.name == "exists"
+            decider = self.first_with(is_exists, conditions)
+            if decider is None:
+                return f"holds for {'no' if is_exists else 'every'} item of {show(items)}"
+            item = f"{node.value} = {show(self.variables[node.value])}"
+            return f"{'holds' if is_exists else 'fails'} for {item} ({self._why(decider)})"
 
 
 def _hidden_difference(left: Any, right: Any) -> str:
     """Two long strings may look the same once they are clipped."""
     if not (isinstance(left, str) and isinstance(right, str)) or left == right or show(left) != show(right):
         return ""
-    at = len(commonprefix([left, right]))  # noqa: RUF071
+    at = shared_start(left, right)
     return f"; from position {at}, {show(left[at:])} != {show(right[at:])}"

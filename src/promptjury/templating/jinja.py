@@ -1,77 +1,107 @@
-"""Templates in Jinja2's syntax."""
+"""Templates in Jinja's syntax."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import jinja2
 from jinja2 import meta, nodes
 
 from promptjury.common.values import as_text, clip, well_formed
-from promptjury.templating.sandbox import SANDBOX, Metering, start_budget, through
-from promptjury.templating.templates import Template, TemplateError, joined, missing_variable
-
-_LOADERS: Any = (nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport)
-_BRACES_HINT = "For text with literal braces, set `syntax: none` or wrap them in {% raw %}."
+from promptjury.templating.deadline import check_clock, start_clock
+from promptjury.templating.jinja_variables import find_uses, find_variables
+from promptjury.templating.sandbox import Sandbox, to_json
+from promptjury.templating.template import IncludedTexts, Template, TemplateError, join_within_limit, missing_include
 
 
 class JinjaTemplate(Template):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, included: IncludedTexts) -> None:
         super().__init__(text)
-        try:
-            self._compile(SANDBOX.parse(text))
-        except jinja2.TemplateSyntaxError as error:
-            raise TemplateError(
-                f"the template is not valid: {error.message}", _BRACES_HINT, line=error.lineno
-            ) from None
-        except (RecursionError, SyntaxError, ValueError, MemoryError):
-            raise TemplateError("the template is too intricate to compile", "Flatten and simplify it.") from None
-
-    def _compile(self, tree: nodes.Template) -> None:
-        if other := tree.find(_LOADERS):
-            hint = "Read the other file with `vars: {NAME: {file: PATH}}`."
-            raise TemplateError("a template cannot load another", hint, line=other.lineno)
-        # A field may be called `range` or `namespace`, which Jinja would take for its own function.
-        names = [name.name for name in tree.find_all(nodes.Name) if name.name in SANDBOX.globals]
-        called = [call.node.name for call in tree.find_all(nodes.Call) if isinstance(call.node, nodes.Name)]
-        self.variables = frozenset(meta.find_undeclared_variables(tree) | (set(names) - set(called)))
-        pieces = tree.body[0].nodes if len(tree.body) == 1 and isinstance(tree.body[0], nodes.Output) else []
-        # Most prompts are text and bare names, which a join renders ten times faster.
-        self._pieces = pieces if all(isinstance(piece, nodes.TemplateData | nodes.Name) for piece in pieces) else []
-        self._lone = len(pieces) == 1 and not isinstance(pieces[0], nodes.TemplateData)
-        if not self._pieces:
-            if self._lone:
-                pieces[0] = through("tojson", pieces[0])
-            self._template = SANDBOX.from_string(Metering().visit(tree))
+        sandbox = _sandbox(included)
+        with _compile_errors():
+            tree = sandbox.parse(text)
+            self.includes = _included_names(tree)
+            included_trees = [sandbox.parse(included_text) for _, included_text in included]
+            self.variables = find_variables(tree, included_trees)
+            self.uses = find_uses(tree, included_trees, self.variables)
+            self._template = sandbox.from_string(tree)
+            self._expression = None
+            if _is_one_expression(tree):
+                self._expression = sandbox.compile_expression(_expression_text(sandbox, text), undefined_to_none=False)
 
     def render(self, values: Mapping[str, Any]) -> str:
-        if self._pieces:
-            return joined(as_text(_read(piece, values)) for piece in self._pieces)
         return as_text(self.value(values))
 
     def value(self, values: Mapping[str, Any]) -> Any:
-        if self._pieces:
-            return _read(self._pieces[0], values) if self._lone else self.render(values)
-        start_budget()
-        try:
-            text = well_formed(joined(self._template.generate(values)))
-            return json.loads(text) if self._lone else text
-        except TemplateError:
-            raise
-        except jinja2.UndefinedError as error:
-            message = f"the template reads something that is missing: {clip(str(error), 200)}"
-            raise TemplateError(
-                message, "Give it a value, or a fallback with `| default(...)`.", missing=True
-            ) from None
-        except Exception as error:  # a template can raise whatever its filters and operators do
-            raise TemplateError(
-                f"the template failed: {clip(str(error), 200)}", "Check it against this case."
-            ) from None
+        start_clock()
+        with _render_errors():
+            if self._expression is None:
+                return well_formed(join_within_limit(self._pieces(values)))
+            as_json = join_within_limit([to_json(self._expression(values))])
+            return json.loads(well_formed(as_json))
+
+    def _pieces(self, values: Mapping[str, Any]) -> Iterator[str]:
+        for piece in self._template.generate(values):
+            check_clock()
+            yield piece
 
 
-def _read(piece: Any, values: Mapping[str, Any]) -> Any:
-    if isinstance(piece, nodes.TemplateData):
-        return piece.data
-    if piece.name not in values:
-        raise missing_variable(piece.name, values)
-    return values[piece.name]
+@lru_cache(maxsize=64)
+def _sandbox(included: IncludedTexts) -> Sandbox:
+    return Sandbox(dict(included))
+
+
+def _included_names(tree: nodes.Template) -> tuple[str, ...]:
+    names = []
+    for name in meta.find_referenced_templates(tree):
+        if name is None:
+            hint = 'Write the path in quotes, as in {% include "rules.md" %}. To choose a file, use {% if %}.'
+            raise TemplateError("the name of an included template cannot be a variable", hint)
+        names.append(name)
+    return tuple(names)
+
+
+def _is_one_expression(tree: nodes.Template) -> bool:
+    match tree.body:
+        case [nodes.Output(nodes=[only])]:
+            return not isinstance(only, nodes.TemplateData)
+    return False
+
+
+def _expression_text(sandbox: Sandbox, text: str) -> str:
+    """What stands between the braces of a template's only tag."""
+    tokens = list(sandbox.lex(text))
+    kinds = [kind for _, kind, _ in tokens]
+    start = kinds.index("variable_begin") + 1
+    end = kinds.index("variable_end")
+    return "".join(source for _, _, source in tokens[start:end])
+
+
+@contextmanager
+def _compile_errors() -> Iterator[None]:
+    try:
+        yield
+    except jinja2.TemplateSyntaxError as error:
+        hint = "For text with literal braces, set `syntax: none` or wrap them in {% raw %}."
+        reason = (error.message or "").rstrip(".")
+        raise TemplateError(f"the template is not valid: {reason}", hint, line=error.lineno) from None
+    except (RecursionError, SyntaxError, ValueError, MemoryError):
+        raise TemplateError("the template is nested too deeply to compile", "Flatten and simplify it.") from None
+
+
+@contextmanager
+def _render_errors() -> Iterator[None]:
+    try:
+        yield
+    except TemplateError:
+        raise
+    except jinja2.TemplateNotFound as error:
+        raise missing_include(str(error.name)) from None
+    except jinja2.UndefinedError as error:
+        message = f"the template reads something that is missing: {clip(str(error), 200)}"
+        raise TemplateError(message, "Give it a value, or a fallback with `| default(...)`.", missing=True) from None
+    except Exception as error:  # A template can raise whatever its filters and operators raise.
+        reason = clip(str(error) or type(error).__name__, 200)
+        raise TemplateError(f"the template failed: {reason}", "Check it against this case.") from None

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from promptjury.templating.templates import compile_template
+from promptjury.templating.compiling import compile_template
 
 
 class TreeTemplate:
-    """Rendering keeps the structure, so no value can break out of its string; a lone `{{field}}` keeps its type."""
+    """Each string is rendered on its own, so no value can break out of its string.
+
+    A string that is just one `{{field}}` becomes that field's value, with its JSON type.
+    """
 
     def __init__(self, tree: Any) -> None:
         self.variables: set[str] = set()

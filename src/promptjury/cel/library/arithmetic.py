@@ -30,7 +30,10 @@ def _on_doubles(operation: Callable[..., Any], *operands: Any) -> Any:
 
 
 def _divide(left: float, right: float) -> float:
-    return left / right if right else left * math.copysign(math.inf, right)
+    """cel-python gives positive infinity for any division by zero, even for `-1.0 / 0.0`."""
+    if right == 0:
+        return left * math.copysign(math.inf, right)
+    return left / right
 
 
 def _rounded(mode: str, number: float) -> float:
@@ -43,16 +46,21 @@ def _extreme(choose: Callable[..., Any], *numbers: Any) -> Any:
     return choose(numbers)
 
 
+def _extreme_of_list(choose: Callable[..., Any], numbers: list[Any]) -> Any:
+    return _extreme(choose, *numbers)
+
+
 for _name in ("_+_", "_-_", "_*_", "_/_", "_%_"):
     for _kind in ("int", "uint"):
         define(_name, f"{_kind} {_kind} -> {_kind}", partial(_on_integers, base_functions[_name]))
 
-for _name, _operation in {"_+_": operator.add, "_-_": operator.sub, "_*_": operator.mul, "_/_": _divide}.items():
+for _name in ("_+_", "_-_", "_*_", "_/_"):
+    _operation = _divide if _name == "_/_" else base_functions[_name]
     define(_name, "double int|uint|double -> double", partial(_on_doubles, _operation))
     define(_name, "int|uint double -> double", partial(_on_doubles, _operation))
 
 for _kind, _checked in (("int", _on_integers), ("double", _on_doubles)):
-    define("-_", f"{_kind} -> {_kind}", partial(_checked, operator.neg))
+    define("-_", f"{_kind} -> {_kind}", partial(_checked, base_functions["-_"]))
     define("math.abs", f"{_kind} -> {_kind}", partial(_checked, operator.abs))
 
 for _name, _mode in {"math.ceil": ROUND_CEILING, "math.floor": ROUND_FLOOR, "math.round": ROUND_HALF_UP}.items():
@@ -60,4 +68,4 @@ for _name, _mode in {"math.ceil": ROUND_CEILING, "math.floor": ROUND_FLOOR, "mat
 
 for _name, _choose in {"math.least": min, "math.greatest": max}.items():
     define(_name, "int|uint|double int|uint|double -> int|double", partial(_extreme, _choose))
-    define(_name, "list -> int|double", partial(lambda choose, numbers: _extreme(choose, *numbers), _choose))
+    define(_name, "list -> int|double", partial(_extreme_of_list, _choose))

@@ -3,22 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from promptjury.cel.budget import ITEM_BYTES, allocate, metered
+from promptjury.cel.budget import ITEM_BYTES, allocate, timed
 from promptjury.cel.library.comparisons import equal
-from promptjury.cel.library.overloads import define
-from promptjury.cel.values import look_up, show, whole
+from promptjury.cel.library.overloads import define, from_cel_python
+from promptjury.cel.values import as_integer, look_up, show
 from promptjury.common.values import MISSING, count
 
 
 def _item(items: Sequence[Any], index: Any) -> Any:
-    position = whole(index)
+    position = as_integer(index)
     if position is None or not 0 <= position < len(items):
         raise ValueError(f"no index {show(index)} in a list of {count(len(items), 'item')}")
     return items[position]
 
 
 def _entry(mapping: Mapping[Any, Any], key: Any) -> Any:
-    if (value := look_up(mapping, key)) is MISSING:
+    value = look_up(mapping, key)
+    if value is MISSING:
         raise ValueError(f"no such key {show(key)}")
     return value
 
@@ -36,10 +37,10 @@ def _joined_lists(*lists: Sequence[Any]) -> list[Any]:
     return joined
 
 
-define("size .size", "string|bytes|list|map -> int", len)
+define("size .size", "string|bytes|list|map -> int", from_cel_python("size", int))
 define("_[_]", "list int|uint|double -> any", _item)
 define("_[_]", "map string|bool|int|uint|double -> any", _entry)
-define("_in_", "any list -> bool", lambda wanted, items: any(equal(wanted, item) for item in metered(items)))
+define("_in_", "any list -> bool", lambda wanted, items: any(equal(wanted, item) for item in timed(items)))
 define("_in_", "any map -> bool", lambda key, mapping: look_up(mapping, key) is not MISSING)
 define("_+_", "string string -> string", _joined_text)
 define("_+_", "bytes bytes -> bytes", _joined_text)

@@ -1,4 +1,4 @@
-"""Conversions between types. Python's own accept too much: `int(" 1_0 ")`, `float("1e999")`."""
+"""Conversions between types. cel-python's accept too much, such as `int(" 1_0 ")` and `double("1e999")`."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from typing import Any
 from celpy.celtypes import IntType, UintType
 
 from promptjury.cel.budget import allocate
+from promptjury.cel.json_text import read_json
 from promptjury.cel.library.overloads import define
 from promptjury.cel.values import TYPE_OF_KIND, kind_of, show
 from promptjury.common.values import well_formed
@@ -20,31 +21,33 @@ _BOOLS = {
 }
 
 
-def unreadable(value: Any, kind: str) -> ValueError:
+def cannot_convert(value: Any, kind: str) -> ValueError:
     return ValueError(f"cannot convert {show(value)} to {kind}")
 
 
 def _integer(value: Any, kind: str) -> int:
     if isinstance(value, str) and not _INTEGER.fullmatch(value):
-        raise unreadable(value, kind)
-    # The double -2**63 may stand for a smaller number that was rounded to it.
-    if kind_of(value) == "double" and not (value > -(2.0**63) if kind == "int" else value >= 0):
-        raise unreadable(value, kind)
+        raise cannot_convert(value, kind)
+    if kind_of(value) == "double":
+        # The double -2**63 may stand for a smaller number that was rounded to it.
+        is_large_enough = value > -(2.0**63) if kind == "int" else value >= 0
+        if not is_large_enough:
+            raise cannot_convert(value, kind)
     try:
         return int(IntType(int(value))) if kind == "int" else UintType(int(value))
     except (ValueError, OverflowError):
-        raise unreadable(value, kind) from None
+        raise cannot_convert(value, kind) from None
 
 
 def _double(text: str) -> float:
     if _NOT_FINITE.fullmatch(text) or (_DECIMAL.fullmatch(text) and math.isfinite(float(text))):
         return float(text)
-    raise unreadable(text, "double")
+    raise cannot_convert(text, "double")
 
 
 def _bool(text: str) -> bool:
     if text not in _BOOLS:
-        raise unreadable(text, "bool")
+        raise cannot_convert(text, "bool")
     return _BOOLS[text]
 
 
@@ -69,6 +72,16 @@ def _bytes(text: str) -> bytes:
     return encoded(text)
 
 
+def _json(text: str) -> Any:
+    allocate(len(text))
+    try:
+        return read_json(text)
+    except ValueError as error:
+        raise ValueError(f"{show(text)} is not JSON: {error}") from None
+
+
+define("json", "string -> any", _json)
+define("json", "null|bool|int|double|list|map -> any", lambda parsed: parsed)
 define("dyn", "any -> any", lambda value: value)
 define("type", "any -> type", lambda value: TYPE_OF_KIND[kind_of(value)])
 define("int", "int|uint|double|string -> int", lambda value: _integer(value, "int"))

@@ -4,18 +4,23 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any, NamedTuple
 
+from celpy.evaluation import base_functions
+
 from promptjury.cel.values import KINDS, kind_of
 
 
 class Overload(NamedTuple):
     result: str
-    """`any`, kinds joined by `|`, or `list:KIND`."""
+    """The type of the result: `any`, kinds joined by `|`, or `list:KIND`."""
     run: Callable[..., Any]
     """Raises ValueError where CEL has an error."""
 
 
 class Function:
-    """Named as in cel-python (`_+_`, `size`), with a leading dot for a method, whose receiver is its first argument."""
+    """It is named as in cel-python, such as `_+_` or `size`.
+
+    A method's name starts with a dot, and its receiver is its first argument.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -24,11 +29,11 @@ class Function:
 
     def __call__(self, *arguments: Any) -> Any:
         kinds = tuple(map(kind_of, arguments))
-        if overload := self.overloads.get(kinds):
-            return overload.run(*arguments)
-        raise ValueError(self.refusal(kinds))
+        if kinds not in self.overloads:
+            raise ValueError(self.describe_mismatch(kinds))
+        return self.overloads[kinds].run(*arguments)
 
-    def refusal(self, kinds: tuple[str, ...]) -> str:
+    def describe_mismatch(self, kinds: tuple[str, ...]) -> str:
         symbol = self.name.strip("._")
         if symbol in ("<", "<=", ">", ">=", "==", "!="):
             return f"cannot compare {kinds[0]} with {kinds[1]}"
@@ -50,3 +55,9 @@ def define(names: str, signature: str, run: Callable[..., Any]) -> None:
         function = FUNCTIONS.setdefault(name, Function(name))
         function.overloads.update(dict.fromkeys(product(*choices), Overload(result, run)))
         function.arities.add(len(parameters))
+
+
+def from_cel_python(name: str, result_type: type) -> Callable[..., Any]:
+    """cel-python's own function of this name, with its result turned into a plain Python value."""
+    function = base_functions[name]
+    return lambda *arguments: result_type(function(*arguments))

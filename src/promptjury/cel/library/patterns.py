@@ -1,4 +1,4 @@
-"""`matches`, on RE2."""
+"""`matches`. It uses RE2, as cel-python does, and adds the time limit."""
 
 import marshal
 import sys
@@ -20,12 +20,14 @@ _PATTERN_CHARACTERS = 64 * 1024
 _STEPS_IN_PROCESS = 20_000_000
 """At worst RE2 takes a step for each instruction at each byte. This many take about as long as the budget."""
 
-_SEARCH = """
+_SEARCH_SCRIPT = """
 import marshal, os, sys, threading, time
 sys.path, pattern, text, seconds = marshal.loads(sys.stdin.buffer.read())
 import re2
-options, found = re2.Options(), []
-options.log_errors, options.never_capture = False, True
+options = re2.Options()
+options.log_errors = False
+options.never_capture = True
+found = []
 search = threading.Thread(target=lambda: found.append(bool(re2.search(pattern, text, options))))
 search.start()
 while search.is_alive() and time.process_time() < seconds:
@@ -46,18 +48,21 @@ def compile_pattern(pattern: str) -> Any:
 
 
 def _matches(text: str, pattern: str) -> bool:
-    compiled, data = compile_pattern(pattern), encoded(text)
+    compiled = compile_pattern(pattern)
+    data = encoded(text)
     if len(data) * compiled.programsize <= _STEPS_IN_PROCESS:
         return compiled.search(data) is not None
-    return _search_apart(compiled.pattern, data)
+    return _search_in_subprocess(compiled.pattern, data)
 
 
-def _search_apart(pattern: bytes, data: bytes) -> bool:
+def _search_in_subprocess(pattern: bytes, data: bytes) -> bool:
     """RE2 cannot be interrupted, so a search that might run long gets a process that ends with the budget."""
     import subprocess
 
     job = marshal.dumps((list(map(str, sys.path)), pattern, data, seconds_left()))
-    reply = subprocess.run([sys.executable, "-I", "-S", "-c", _SEARCH], input=job, capture_output=True, check=True)
+    reply = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", _SEARCH_SCRIPT], input=job, capture_output=True, check=True
+    )
     found, seconds = marshal.loads(reply.stdout)
     seconds_left(spent_elsewhere=seconds)
     return bool(found[0])

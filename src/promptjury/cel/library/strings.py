@@ -1,18 +1,22 @@
-"""String methods, with CEL's string extension. Positions count code points."""
+"""String methods, with CEL's string extension, which cel-python lacks. Positions count code points."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from promptjury.cel.budget import ITEM_BYTES, allocate, metered
-from promptjury.cel.library.overloads import define
+from celpy.celtypes import StringType
+
+from promptjury.cel.budget import ITEM_BYTES, allocate, timed
+from promptjury.cel.library.overloads import define, from_cel_python
 
 # Unicode's White_Space; str.strip() would also take U+001C to U+001F.
 _SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_QUOTED = str.maketrans({char: f"\\{letter}" for char, letter in zip('\a\b\f\n\r\t\v\\"', 'abfnrtv\\"', strict=True)})
+_QUOTED = str.maketrans(
+    {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v", "\\": r"\\", '"': r"\""}
+)
 
 
-def _charged(text: str) -> str:
-    """For a result that cannot be much longer than the text that it is made from."""
+def _counted(text: str) -> str:
+    """Counts a result that is already built. That is safe only if it is about as long as its input."""
     allocate(len(text))
     return text
 
@@ -26,7 +30,7 @@ def _position(text: str, index: int) -> int:
 def _substring(text: str, start: int, end: int | None = None) -> str:
     if end is not None and _position(text, end) < start:
         raise ValueError("the substring ends before it starts")
-    return _charged(text[_position(text, start) : end])
+    return _counted(text[_position(text, start) : end])
 
 
 def _index_of(text: str, part: str, start: int = 0) -> int:
@@ -47,15 +51,19 @@ def _replace(text: str, old: str, new: str, limit: int = -1) -> str:
 
 def _split(text: str, separator: str, limit: int = -1) -> list[str]:
     pieces = text.count(separator) + 1 if separator else len(text)
-    pieces = pieces if limit < 0 else min(limit, pieces)
+    if limit >= 0:
+        pieces = min(limit, pieces)
     if pieces == 0:
         return []
     allocate(len(text) + pieces * 4 * ITEM_BYTES)  # each piece is a new object
-    return text.split(separator, pieces - 1) if separator else [*text[: pieces - 1], text[pieces - 1 :]]
+    if separator:
+        return text.split(separator, pieces - 1)
+    single_characters = list(text[: pieces - 1])
+    return [*single_characters, text[pieces - 1 :]]
 
 
 def _join(parts: Sequence[Any], separator: str = "") -> str:
-    if not all(isinstance(part, str) for part in metered(parts)):
+    if not all(isinstance(part, str) for part in timed(parts)):
         raise ValueError("only a list of strings can be joined")
     allocate(sum(map(len, parts)) + len(parts) * len(separator))
     return separator.join(parts)
@@ -63,25 +71,26 @@ def _join(parts: Sequence[Any], separator: str = "") -> str:
 
 def _ascii_case(text: str, upper: bool) -> str:
     data = text.encode(errors="surrogatepass")  # bytes change the case of ASCII letters alone
-    return _charged((data.upper() if upper else data.lower()).decode(errors="surrogatepass"))
+    return _counted((data.upper() if upper else data.lower()).decode(errors="surrogatepass"))
 
 
-define(".contains", "string string -> bool", str.__contains__)
-define(".startsWith", "string string -> bool", str.startswith)
-define(".endsWith", "string string -> bool", str.endswith)
+_contains = from_cel_python("contains", bool)
+define(".contains", "string string -> bool", lambda text, part: _contains(StringType(text), part))
+define(".startsWith", "string string -> bool", from_cel_python("startsWith", bool))
+define(".endsWith", "string string -> bool", from_cel_python("endsWith", bool))
 define(".lowerAscii", "string -> string", lambda text: _ascii_case(text, upper=False))
 define(".upperAscii", "string -> string", lambda text: _ascii_case(text, upper=True))
-define(".trim", "string -> string", lambda text: _charged(text.strip(_SPACE)))
-define(".reverse", "string -> string", lambda text: _charged(text[::-1]))
+define(".trim", "string -> string", lambda text: _counted(text.strip(_SPACE)))
+define(".reverse", "string -> string", lambda text: _counted(text[::-1]))
 define(".charAt", "string int -> string", lambda text, index: text[_position(text, index) : index + 1])
-define("strings.quote", "string -> string", lambda text: _charged(f'"{text.translate(_QUOTED)}"'))
+define("strings.quote", "string -> string", lambda text: _counted(f'"{text.translate(_QUOTED)}"'))
 
-for _last in ("", "int"):
-    define(".substring", f"string int {_last} -> string", _substring)
-    define(".indexOf", f"string string {_last} -> int", _index_of)
-    define(".lastIndexOf", f"string string {_last} -> int", _last_index_of)
-    define(".replace", f"string string string {_last} -> string", _replace)
-    define(".split", f"string string {_last} -> list:string", _split)
+for _optional in ("", "int"):
+    define(".substring", f"string int {_optional} -> string", _substring)
+    define(".indexOf", f"string string {_optional} -> int", _index_of)
+    define(".lastIndexOf", f"string string {_optional} -> int", _last_index_of)
+    define(".replace", f"string string string {_optional} -> string", _replace)
+    define(".split", f"string string {_optional} -> list:string", _split)
 
 define(".join", "list -> string", _join)
 define(".join", "list string -> string", _join)

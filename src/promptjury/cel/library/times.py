@@ -6,8 +6,8 @@ from functools import partial
 
 from celpy.celtypes import TimestampType
 
-from promptjury.cel.budget import metered
-from promptjury.cel.library.conversions import unreadable
+from promptjury.cel.budget import check_time
+from promptjury.cel.library.conversions import cannot_convert
 from promptjury.cel.library.overloads import define
 from promptjury.cel.values import BILLION, EPOCH, Duration, Timestamp, show
 
@@ -16,28 +16,46 @@ _NANOS = {"ns": 1, "us": 1000, "µs": 1000, "μs": 1000, "ms": 10**6, "s": BILLI
 _NANOS["h"] = 60 * _NANOS["m"]
 _TERM = re.compile(rf"(?=\.?\d)(\d{{0,30}})(?:\.(\d{{0,30}}))?({'|'.join(_NANOS)})", re.ASCII)
 
+_CALENDAR_GETTERS = (
+    "getFullYear",
+    "getMonth",
+    "getDate",
+    "getDayOfMonth",
+    "getDayOfWeek",
+    "getDayOfYear",
+    "getHours",
+    "getMinutes",
+    "getSeconds",
+    "getMilliseconds",
+)
 
-def _scaled(units: str, fraction: str | None, nanos: int) -> int:
-    digits = (fraction or "")[:30]
-    return int(units + digits or "0") * nanos // int("1" + "0" * len(digits))
+
+def _to_nanos(units: str, fraction: str | None, nanos_per_unit: int) -> int:
+    """The nanoseconds in UNITS.FRACTION units, worked out in integers so that no digit is lost."""
+    decimals = (fraction or "")[:30]
+    scale: int = 10 ** len(decimals)
+    return int(units + decimals or "0") * nanos_per_unit // scale
 
 
 def _timestamp(text: str) -> Timestamp:
-    if not (match := _RFC_3339.fullmatch(text)):
-        raise unreadable(text, "timestamp, which is written like 2030-01-31T09:00:00Z")
+    match = _RFC_3339.fullmatch(text)
+    if not match:
+        raise cannot_convert(text, "timestamp, which is written like 2030-01-31T09:00:00Z")
     seconds = (datetime.fromisoformat(match[1] + match[3]) - EPOCH) // timedelta(seconds=1)
-    return Timestamp(seconds * BILLION + _scaled("", match[2], BILLION))
+    return Timestamp(seconds * BILLION + _to_nanos("", match[2], BILLION))
 
 
 def _duration(text: str) -> Duration:
-    position, nanos = int(text.startswith(("+", "-"))), 0
+    position = 1 if text.startswith(("+", "-")) else 0
     if text[position:] == "0":
         return Duration(0)
-    for term in metered(iter(_TERM.scanner(text, position).match, None)):  # type: ignore[attr-defined]
-        nanos += _scaled(term[1], term[2], _NANOS[term[3]])
+    nanos = 0
+    while term := _TERM.match(text, position):
+        check_time()
+        nanos += _to_nanos(term[1], term[2], _NANOS[term[3]])
         position = term.end()
     if position < max(len(text), 2):
-        raise unreadable(text, "duration, which is written like 1h30m or 2.5s")
+        raise cannot_convert(text, "duration, which is written like 1h30m or 2.5s")
     return Duration(-nanos if text.startswith("-") else nanos)
 
 
@@ -49,7 +67,9 @@ def _calendar_field(getter: str, timestamp: Timestamp, zone: str | None = None) 
 
 
 def _whole_units(nanos: int, duration: Duration) -> int:
-    return abs(duration.nanos) // nanos * (-1 if duration.nanos < 0 else 1)
+    """Rounds toward zero."""
+    units = abs(duration.nanos) // nanos
+    return -units if duration.nanos < 0 else units
 
 
 def _milliseconds_part(duration: Duration) -> int:
@@ -71,7 +91,7 @@ define("_-_", "timestamp timestamp -> duration", lambda left, right: Duration(le
 define("_-_", "duration duration -> duration", lambda left, right: Duration(left.nanos - right.nanos))
 define("-_", "duration -> duration", lambda duration: Duration(-duration.nanos))
 
-for _getter in filter(re.compile("get[A-Z]").match, vars(TimestampType)):
+for _getter in _CALENDAR_GETTERS:
     define(f".{_getter}", "timestamp -> int", partial(_calendar_field, _getter))
     define(f".{_getter}", "timestamp string -> int", partial(_calendar_field, _getter))
 

@@ -8,8 +8,8 @@ from celpy.celtypes import IntType, UintType
 from celpy.evaluation import CEL_ESCAPES
 from lark import Token
 
+from promptjury.cel.errors import ExpressionError
 from promptjury.cel.library.conversions import encoded
-from promptjury.cel.outcomes import ExpressionError
 from promptjury.common.values import clip
 
 _SIMPLE = {**CEL_ESCAPES, "\\?": "?", "\\`": "`"}
@@ -24,7 +24,8 @@ def read_literal(token: Token) -> Any:
             return int(IntType(token.value))
         if token.type == "UINT_LIT":
             return UintType(token[:-1])
-        if math.isfinite(number := float(token)):
+        number = float(token)
+        if math.isfinite(number):
             return number
     except ValueError:
         pass
@@ -39,8 +40,10 @@ def _quoted(token: Token) -> str | bytes:
     body = quoted[quotes:-quotes]
     offset = (token.start_pos or 0) + len(prefix) + quotes
     data = bytearray()
-    for index, piece in enumerate([body] if "r" in prefix else _ESCAPE.split(body)):
-        data += _unescaped(piece, "b" in prefix, offset) if index % 2 else encoded(piece)
+    pieces = [body] if "r" in prefix else _ESCAPE.split(body)
+    for index, piece in enumerate(pieces):
+        is_escape = index % 2 == 1
+        data += _unescaped(piece, "b" in prefix, offset) if is_escape else encoded(piece)
         offset += len(piece)
     return bytes(data) if "b" in prefix else data.decode()
 

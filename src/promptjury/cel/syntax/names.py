@@ -1,11 +1,9 @@
-"""Settles what each name means: a binding, a macro's variable, a type, a macro or a function."""
+"""Works out what each name means: a binding, a macro's variable, a type, a macro or a function."""
 
-from collections.abc import Iterator
-
+from promptjury.cel.errors import ExpressionError
 from promptjury.cel.library import FUNCTIONS
 from promptjury.cel.library.patterns import compile_pattern
-from promptjury.cel.outcomes import ExpressionError
-from promptjury.cel.syntax.hints import CONSTANTS, FUNCTIONS_ELSEWHERE
+from promptjury.cel.syntax.hints import CONSTANTS, hint_for_foreign_function
 from promptjury.cel.syntax.tree import Node
 from promptjury.cel.values import TYPE_NAMES
 from promptjury.common.problems import suggest
@@ -17,18 +15,9 @@ _Variables = dict[str, frozenset[str]]
 """The macro variables in scope, each with the roots of its range."""
 
 
-def resolve(tree: Node) -> frozenset[tuple[str, ...]]:
-    """Complete the tree in place, and return the paths that it reads."""
+def resolve_names(tree: Node) -> None:
+    """Completes the tree in place: it sets each node's final rule, its `roots` and its `path`."""
     _resolve(tree, {})
-    return frozenset(_paths(tree))
-
-
-def _paths(node: Node) -> Iterator[tuple[str, ...]]:
-    if node.path:
-        yield node.path
-    else:
-        for child in node.children:
-            yield from _paths(child)
 
 
 def _resolve(node: Node, variables: _Variables) -> None:
@@ -43,36 +32,53 @@ def _resolve(node: Node, variables: _Variables) -> None:
         for child in node.children:
             _resolve(child, variables)
     node.roots = node.roots.union(*[child.roots for child in node.children])
-    if node.children and (owner := node.children[0].path):
-        if node.data in ("member_dot", "has"):
-            node.path = (*owner, node.name)
-            _take_as_type(node, ".".join(node.path))
-        elif node.is_call("_[_]") and type(node.children[1].value) is int:
-            node.path = (*owner, str(node.children[1].value))
+    _extend_path(node)
+
+
+def _extend_path(node: Node) -> None:
+    owner_path = node.children[0].path if node.children else ()
+    if not owner_path:
+        return
+    if node.data in ("member_dot", "has"):
+        node.path = (*owner_path, node.name)
+        _take_as_type(node, ".".join(node.path))
+    elif node.is_call("_[_]") and type(node.children[1].value) is int:
+        node.path = (*owner_path, str(node.children[1].value))
 
 
 def _identifier(node: Node, variables: _Variables) -> None:
     if node.name in variables:
-        node.data, node.roots = "variable", variables[node.name]
+        node.data = "variable"
+        node.roots = variables[node.name]
     elif node.name in CONSTANTS:
         raise ExpressionError(f"Unknown name `{node.name}`", f"Write `{CONSTANTS[node.name]}`.", node.offset)
     else:
         node.name = node.name.lstrip(".")
-        node.roots, node.path = frozenset([node.name]), (node.name,)
+        node.roots = frozenset([node.name])
+        node.path = (node.name,)
 
 
 def _take_as_type(node: Node, name: str) -> None:
+    """If the name is that of a type, makes the node a literal of that type."""
     if name in TYPE_NAMES:
-        node.data, node.value, node.children, node.roots, node.path = "literal", TYPE_NAMES[name], [], frozenset(), ()
+        node.data = "literal"
+        node.value = TYPE_NAMES[name]
+        node.children = []
+        node.roots = frozenset()
+        node.path = ()
 
 
 def _macro(node: Node, variables: _Variables) -> None:
     source, *arguments = node.children
-    if len(arguments) not in ((2, 3) if node.name == ".map" else (2,)) or arguments[0].data != "ident":
+    allowed_counts = (2, 3) if node.name == ".map" else (2,)
+    if len(arguments) not in allowed_counts or arguments[0].data != "ident":
         hint = f"Write `list{node.name}(x, ...)`, with an expression over `x`."
         raise ExpressionError(f"`{node.name[1:]}` takes a variable and an expression", hint, node.offset)
     variable, *bodies = arguments
-    node.data, node.name, node.value, node.children = "macro", node.name[1:], variable.name, [source, *bodies]
+    node.data = "macro"
+    node.name = node.name.removeprefix(".")
+    node.value = variable.name
+    node.children = [source, *bodies]
     _resolve(source, variables)
     for body in bodies:
         _resolve(body, {**variables, variable.name: source.roots})
@@ -83,7 +89,10 @@ def _call(node: Node, variables: _Variables) -> None:
         if len(node.children) != 1 or node.children[0].data != "member_dot":
             raise ExpressionError("`has` takes one field", "Write `has(case.name)`.", node.offset)
         field = node.children[0]
-        node.data, node.name, node.offset, node.children = "has", field.name, field.offset, field.children
+        node.data = "has"
+        node.name = field.name
+        node.offset = field.offset
+        node.children = field.children
         return
     _check_function(node)
     if node.is_call("matches", ".matches") and node.children[1].data == "literal":
@@ -91,15 +100,20 @@ def _call(node: Node, variables: _Variables) -> None:
     if node.is_call("_==_", "_!=_", "_in_") and any(child.is_call("type") for child in node.children):
         # Beside `type(x)`, `string` is the type. Anywhere else a binding of that name comes first.
         for side in node.children:
-            for operand in side.children if side.data == "list_lit" else [side]:
+            operands = side.children if side.data == "list_lit" else [side]
+            for operand in operands:
                 if operand.data == "ident" and operand.name not in variables:
                     _take_as_type(operand, operand.name)
 
 
 def _check_function(node: Node) -> None:
-    name, receivers = node.name.lstrip("."), int(node.name.startswith("."))
-    if not (function := FUNCTIONS.get(node.name)):
-        raise ExpressionError(f"Unknown {'method' if receivers else 'function'} `{name}`", _near(name), node.offset)
+    name = node.name.lstrip(".")
+    is_method = node.name.startswith(".")
+    if node.name not in FUNCTIONS:
+        message = f"Unknown {'method' if is_method else 'function'} `{name}`"
+        raise ExpressionError(message, _hint_for_unknown(name), node.offset)
+    function = FUNCTIONS[node.name]
+    receivers = 1 if is_method else 0
     if len(node.children) not in function.arities:
         *fewer, most = sorted(arity - receivers for arity in function.arities)
         wanted = " or ".join([*map(str, fewer), count(most, "argument")])
@@ -108,9 +122,9 @@ def _check_function(node: Node) -> None:
         raise ExpressionError(f"`{name}` takes {wanted}, not {len(node.children) - receivers}", hint, node.offset)
 
 
-def _near(name: str) -> str:
-    if name in FUNCTIONS_ELSEWHERE:
-        return FUNCTIONS_ELSEWHERE[name]
+def _hint_for_unknown(name: str) -> str:
+    if hint := hint_for_foreign_function(name):
+        return hint
     known = [each for each in (*FUNCTIONS, *_MACROS, "has") if not each.endswith(("_", "]"))]
     for each in known:
         if each.rpartition(".")[2] == name:

@@ -1,4 +1,4 @@
-"""cel-python's grammar, mended, and the nodes that its rules build."""
+"""Parses with cel-python's grammar, corrected in a few places, and builds the tree."""
 
 import re
 from functools import cache
@@ -8,15 +8,15 @@ from typing import Any
 from lark import Lark, Token, Transformer, Tree, v_args
 from lark.exceptions import UnexpectedInput
 
+from promptjury.cel.errors import ExpressionError
 from promptjury.cel.library import FUNCTIONS
-from promptjury.cel.outcomes import ExpressionError
 from promptjury.cel.syntax.hints import syntax_error
 from promptjury.cel.syntax.literals import read_literal
 from promptjury.cel.syntax.tree import Node
 
 # As shipped, it reads `a index` as `a in dex`, backtracks without end over an open string, misreads r"\",
 # and lacks `quoted` fields and trailing commas.
-_MENDS = r"""
+_CORRECTIONS = r"""
 %override literal: UINT_LIT | FLOAT_LIT | INT_LIT | STRING_LIT
 %override relation_in: relation /in\b/
 %override exprlist: expr ("," expr)* ","?
@@ -47,13 +47,18 @@ def _parser() -> Lark:
     grammar = re.sub(r"(?m)^//.*\n", "", grammar)
     grammar = re.sub(rf"(?m)^(?=({_PASS_THROUGH}) *:)", "?", grammar)  # lark inlines these around a single child
     options = {"keep_all_tokens": True, "maybe_placeholders": False}
-    return Lark(grammar + _MENDS, parser="lalr", start="expr", transformer=_Builder(), **options)
+    return Lark(grammar + _CORRECTIONS, parser="lalr", start="expr", transformer=_Builder(), **options)
 
 
 def _nodes(parts: tuple[Any, ...]) -> list[Node]:
     """The nodes among a rule's parts, with those of its `exprlist` or `mapinits`."""
-    flat = (each for part in parts for each in (part.children if type(part) is Tree else [part]))
-    return [part for part in flat if isinstance(part, Node)]
+    nodes = []
+    for part in parts:
+        if isinstance(part, Node):
+            nodes.append(part)
+        elif isinstance(part, Tree):
+            nodes += _nodes(tuple(part.children))
+    return nodes
 
 
 @v_args(inline=True)
@@ -64,8 +69,10 @@ class _Builder(Transformer[Token, Node]):
         return Node("expr", parts[0], parts[-1], _nodes(parts)).at(parts[1])
 
     def conditionalor(self, left: Node, operator: Token, right: Node) -> Node:
-        chained = left.data == "logic" and left.name == operator and left.start == left.start_pos
-        return Node("logic", left, right, [*(left.children if chained else [left]), right], str(operator))
+        in_parentheses = left.start != left.start_pos
+        continues_chain = left.data == "logic" and left.name == operator and not in_parentheses
+        earlier = left.children if continues_chain else [left]
+        return Node("logic", left, right, [*earlier, right], str(operator))
 
     conditionaland = conditionalor
 
@@ -88,7 +95,8 @@ class _Builder(Transformer[Token, Node]):
         return Node("function", owner, closing, [owner, index], "_[_]").at(opening)
 
     def member_dot_arg(self, owner: Node, _: Token, name: Token, *rest: Any) -> Node:
-        if owner.data == "ident" and (qualified := f"{owner.name}.{name}") in FUNCTIONS:
+        qualified = f"{owner.name}.{name}"
+        if owner.data == "ident" and qualified in FUNCTIONS:
             return Node("function", owner, rest[-1], _nodes(rest), qualified).at(name)
         return Node("function", owner, rest[-1], [owner, *_nodes(rest)], f".{name}").at(name)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from lark import Token, Tree
 
-from promptjury.cel.outcomes import ExpressionError
+from promptjury.cel.errors import ExpressionError
 from promptjury.common.values import clip
 
 MAX_NODES = 256
@@ -41,10 +41,11 @@ class Node(Tree[Any]):
         value: Any = None,
     ) -> None:
         super().__init__(rule, children)
-        self.name, self.value = name, value
+        self.name = name
+        self.value = value
         self.start: int = first.start_pos or 0
         self.end: int = last.end_pos or 0
-        # These two grow to take in parentheses, and are named as a token's are.
+        # Unlike `start` and `end`, these include any parentheses. A Token has the same two names.
         self.start_pos: int = self.start
         self.end_pos: int = self.end
         self.offset: int = self.start
@@ -62,7 +63,8 @@ class Node(Tree[Any]):
         return self
 
     def parenthesized(self, opening: Token, closing: Token) -> "Node":
-        self.start_pos, self.end_pos = opening.start_pos or 0, closing.end_pos or 0
+        self.start_pos = opening.start_pos or 0
+        self.end_pos = closing.end_pos or 0
         self.parentheses += 1
         self._check_limits()
         return self

@@ -1,4 +1,4 @@
-"""Follows shapes through an expression. A finding is certain only if no shape that a value may have would work."""
+"""Works out the shapes of each part of an expression. An issue is certain only if no possible shape would work."""
 
 import re
 from collections.abc import Mapping
@@ -6,13 +6,21 @@ from contextlib import suppress
 from difflib import get_close_matches
 from itertools import product
 
-from promptjury.cel.expression import Program
+from promptjury.cel.errors import EvaluationError
 from promptjury.cel.library import FUNCTIONS
-from promptjury.cel.outcomes import EvaluationError, Finding, Schema, Typed
+from promptjury.cel.program import Program
 from promptjury.cel.syntax.tree import Node
 from promptjury.cel.typecheck import shapes as known
-from promptjury.cel.typecheck.mismatches import Operand, contents, conversion, describe, never_equal, remedy
-from promptjury.cel.typecheck.shapes import JSON_TYPES, Rule, Shape, Shapes, items_of, kinds, only, union
+from promptjury.cel.typecheck.mismatches import (
+    Operand,
+    contents,
+    describe,
+    hint_for_mismatch,
+    hint_to_convert,
+    never_equal,
+)
+from promptjury.cel.typecheck.results import Schema, Typed, TypeIssue
+from promptjury.cel.typecheck.shapes import JSON_TYPES, Constraint, Shape, Shapes, items_of, kinds, only, union
 from promptjury.cel.values import KINDS, TYPE_NAMES, kind_of
 from promptjury.common.problems import suggest
 
@@ -24,9 +32,10 @@ class Checker:
     """Has a method for each rule of the tree, which returns the shapes of the node's value."""
 
     def __init__(self, expression: Program, scope: Mapping[str, Schema]) -> None:
-        self._expression, self._scope = expression, scope
+        self._expression = expression
+        self._scope = scope
         self._variables: dict[str, Shapes] = {}
-        self._findings: list[Finding] = []
+        self._findings: list[TypeIssue] = []
         self._tested_fields: set[tuple[str, str]] = set()
         self._tested_types: set[str] = set()
 
@@ -34,11 +43,12 @@ class Checker:
         self._note_tests(self._expression.tree)
         result = kinds(self._shapes(self._expression.tree))
         if self._findings and not self._expression.names:
-            with suppress(EvaluationError):  # a constant that has a value works, whatever its parts are
+            with suppress(EvaluationError):  # A constant expression that evaluates is right, whatever its types.
                 self._expression.evaluate({})
                 self._findings.clear()
-        types = frozenset(JSON_TYPES.get("int" if kind == "uint" else kind, "string") for kind in result)
-        return Typed(types if len(types) < len(JSON_TYPES) else frozenset(), self._findings)
+        types = frozenset(map(_json_type, result))
+        may_be_anything = len(types) == len(JSON_TYPES)
+        return Typed(frozenset() if may_be_anything else types, self._findings)
 
     def _note_tests(self, node: Node) -> None:
         """An expression that asks whether a field exists, or what type it has, is ready for either answer."""
@@ -56,13 +66,16 @@ class Checker:
 
     def _shapes(self, node: Node) -> Shapes:
         shapes: Shapes = getattr(self, f"_{node.data}")(node)
-        return () if self._tested_types and self._text(node) in self._tested_types else shapes
+        if self._tested_types and self._text(node) in self._tested_types:
+            return ()
+        return shapes
 
     def _report(self, node: Node, message: str, hint: str, certain: bool = True, path: tuple[str, ...] = ()) -> None:
-        self._findings.append(Finding(message, hint, node.offset, certain, path))
+        self._findings.append(TypeIssue(message, hint, node.offset, certain, path))
 
     def _literal(self, node: Node) -> Shapes:
-        if isinstance(node.value, str) and (placeholder := _PLACEHOLDER.fullmatch(node.value)):
+        placeholder = _PLACEHOLDER.fullmatch(node.value) if isinstance(node.value, str) else None
+        if placeholder:
             hint = f"For its value, write `{placeholder[1]}` without quotes or braces."
             self._report(node, f"{self._text(node)} is plain text: an expression is not a template", hint, False)
         return (Shape(kind_of(node.value)),)
@@ -72,7 +85,7 @@ class Checker:
 
     def _ident(self, node: Node) -> Shapes:
         if node.name in self._scope:
-            return known.shapes_of(Rule(self._scope[node.name]))
+            return known.shapes_of(Constraint(self._scope[node.name]))
         if node.name in TYPE_NAMES:
             return (Shape("type"),)
         hint = suggest(node.name, [*self._scope, *self._variables])
@@ -88,7 +101,8 @@ class Checker:
         objects = only("map", owner)
         if owner and not objects:
             self._no_fields(node, owner)
-        found = [shapes for each in objects if (shapes := known.field(each, node.name)) is not None]
+        fields = [known.field(each, node.name) for each in objects]
+        found = [shapes for shapes in fields if shapes is not None]
         if objects and not found:
             self._unknown_field(node, objects)
         return union(found)
@@ -140,7 +154,8 @@ class Checker:
 
     def _macro(self, node: Node) -> Shapes:
         source, *bodies = node.children
-        shapes, outer = self._shapes(source), self._variables
+        shapes = self._shapes(source)
+        outer = self._variables
         if shapes and not only("list", shapes) + only("map", shapes):
             message = f"`{node.name}` needs a list or map, but `{self._text(source)}` has type {describe(shapes)}"
             self._report(node, message, "Make it a list in its schema, or `split` a string.")
@@ -162,9 +177,9 @@ class Checker:
         signatures = product(*(kinds(operand.shapes) or KINDS for operand in operands))
         results = {function.overloads[each].result for each in signatures if each in function.overloads}
         if not results:
-            refusal = function.refusal(tuple(describe(operand.shapes) for operand in operands))
-            hint = remedy(node, operands) or "Convert an operand, or correct its schema."
-            self._report(node, f"`{self._text(node)}`: {refusal}", hint)
+            mismatch = function.describe_mismatch(tuple(describe(operand.shapes) for operand in operands))
+            hint = hint_for_mismatch(node, operands) or "Convert an operand, or correct its schema."
+            self._report(node, f"`{self._text(node)}`: {mismatch}", hint)
         elif node.is_call("_in_"):
             self._equality(node, operands[0], contents(operands[1]))
         elif node.is_call("_/_") and "int" in results:
@@ -175,22 +190,29 @@ class Checker:
 
     def _equality(self, node: Node, left: Operand, right: Operand) -> None:
         if left.kinds == right.kinds == {"list"} and not right.is_contents:
-            left, right = contents(left), contents(right)
+            left = contents(left)
+            right = contents(right)
         if never_equal(left, right):
-            sides = [
-                f"{'the items of ' if side.is_contents else ''}`{side.text}` ({describe(side.shapes)})"
-                for side in (left, right)
-            ]
-            hint = conversion(left, right) or "Compare values of one type, or correct the schema."
-            self._report(node, f"Types differ, so {sides[0]} and {sides[1]} are never equal", hint)
+            hint = hint_to_convert(left, right) or "Compare values of one type, or correct the schema."
+            self._report(node, f"Types differ, so {_named(left)} and {_named(right)} are never equal", hint)
 
     def _division(self, node: Node, operands: list[Operand]) -> None:
-        loose = [each for each in operands if each.node.roots and not each.node.is_call("int")]
-        if loose:
+        """Warns of a division of data, unless `int(...)` shows that it is meant to truncate."""
+        if any(each.node.roots and not each.node.is_call("int") for each in operands):
             left, right = operands
             hint = f"Write `double({left.text})` for a ratio, or put `int(...)` around both sides to truncate."
             certain = all(each.node.roots and each.is_number for each in (left, right))
             self._report(node, f"`{self._text(node)}` truncates when both sides are integers", hint, certain)
+
+
+def _json_type(kind: str) -> str:
+    """Bytes, times and types become strings in JSON."""
+    return "integer" if kind == "uint" else JSON_TYPES.get(kind, "string")
+
+
+def _named(operand: Operand) -> str:
+    name = f"`{operand.text}` ({describe(operand.shapes)})"
+    return f"the items of {name}" if operand.is_contents else name
 
 
 def _result(declared: str) -> Shapes:

@@ -12,11 +12,11 @@ class Operand(NamedTuple):
     text: str
     shapes: Shapes
     is_contents: bool = False
-    """The shapes are those of the items of the node."""
+    """Whether `shapes` describes the node's items, and not the node itself."""
 
     @property
     def kinds(self) -> set[str]:
-        """Without null: two nullable fields are not meant to be equal only when both are null."""
+        """Leaves out null, because nobody compares two fields to learn whether both are null."""
         return set(kinds(self.shapes)) - {"null"}
 
     @property
@@ -38,10 +38,11 @@ def contents(operand: Operand) -> Operand:
 def never_equal(left: Operand, right: Operand) -> bool:
     if not left.kinds or not right.kinds:
         return False
-    return left.kinds.isdisjoint(right.kinds) and not (left.kinds & set(NUMBERS) and right.kinds & set(NUMBERS))
+    both_may_be_numbers = not left.kinds.isdisjoint(NUMBERS) and not right.kinds.isdisjoint(NUMBERS)
+    return left.kinds.isdisjoint(right.kinds) and not both_may_be_numbers
 
 
-def conversion(left: Operand, right: Operand) -> str:
+def hint_to_convert(left: Operand, right: Operand) -> str:
     """How to bring a string and another operand to one type, or nothing if no conversion would."""
     text, other = (left, right) if left.kinds == {"string"} else (right, left)
     if text.kinds != {"string"}:
@@ -52,20 +53,23 @@ def conversion(left: Operand, right: Operand) -> str:
         return ""
     if not text.node.roots:
         return f"Drop the quotes in {text.text}, or convert the other side with `string(...)`."
-    calls = [f"{kind}(x)" if text.is_contents else f"{kind}({text.text})" for kind in sorted(other.kinds)]
-    written = [f"`{text.text}.map(x, {call})`" if text.is_contents else f"`{call}`" for call in calls]
+    if text.is_contents:
+        written = [f"`{text.text}.map(x, {kind}(x))`" for kind in sorted(other.kinds)]
+    else:
+        written = [f"`{kind}({text.text})`" for kind in sorted(other.kinds)]
     return f"Convert the string: {' or '.join(written)}."
 
 
-def remedy(call: Node, operands: list[Operand]) -> str:
+def hint_for_mismatch(call: Node, operands: list[Operand]) -> str:
     """A hint for a call that no overload takes, or nothing."""
-    first, last = operands[0], operands[-1]
+    first = operands[0]
+    last = operands[-1]
     if call.name == ".contains" and first.kinds & {"list", "map"}:
         return f"Write `{last.text} in {first.text}`."
     if call.name == "_in_":
         return f"Write `{last.text}.contains({first.text})`." if "string" in last.kinds else ""
     if call.name.startswith("_") and call.name != "_[_]":
-        if hint := conversion(first, last):
+        if hint := hint_to_convert(first, last):
             return f"{hint} To join text, use `string(...)`." if call.name == "_+_" else hint
         if first.kinds == last.kinds == {"string"}:
             return f"Convert both strings: `double({first.text})` and `double({last.text})`."

@@ -1,14 +1,6 @@
-"""What compiling, checking and evaluating an expression can report."""
-
-from collections.abc import Mapping
-from typing import Any
-
-from msgspec import Struct
+"""What compiling or evaluating an expression can raise."""
 
 from promptjury.common.problems import Problem
-
-Schema = Mapping[str, Any]
-"""A JSON Schema. `{}` allows anything."""
 
 
 class ExpressionError(Problem):
@@ -28,7 +20,7 @@ class EvaluationError(Exception):
 
 
 class EvaluationOverrun(EvaluationError):
-    """It ran out of time or room."""
+    """The evaluation went over its limit on time or memory."""
 
 
 class Deferred(Exception):
@@ -37,21 +29,3 @@ class Deferred(Exception):
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.key = key
-
-
-class Finding(Struct, frozen=True):
-    """A doubt about the types in an expression."""
-
-    message: str
-    hint: str
-    offset: int
-    certain: bool
-    """The expression cannot work as it was meant to."""
-    path: tuple[str, ...] = ()
-    """The name or field that does not exist, if that is the doubt."""
-
-
-class Typed(Struct, frozen=True):
-    types: frozenset[str]
-    """The JSON Schema types that the result may have; empty when nothing is known."""
-    findings: list[Finding]
