@@ -207,7 +207,7 @@ def test_nothing_that_a_function_does_ends_the_run(app, keyword):
     assert [str(failure) for failure in failures] == [
         "it: ZeroDivisionError (app/main.py:2): division by zero",
         "it: SystemExit (app/main.py:2): 0",
-        "it: TypeError: the function returned None",
+        "it: the function returned None",
         "it: TypeError: the function returned an object of type object, not text or JSON",
         "it: the function's process exited with status 9 (2 attempts)",
     ]
