@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from promptjury.authoring.evals import check_eval
+from promptjury.common.secrets import register_environment
 from promptjury.common.problems import Diagnostic, Problem
 from promptjury.project.discovery import root_of
 from promptjury.project.findings import Findings
@@ -22,6 +23,7 @@ def names_of(targets: Sequence[SuitePath]) -> list[str]:
 
 
 def open_project(*targets: SuitePath) -> Project:
+    register_environment()
     project = Project(root_of(names_of(targets)))
     load_plugins(project)
     return project

@@ -9,40 +9,52 @@ from promptjury.providers.errors import Halted
 
 
 class CapReached(Halted):
-    pass
+    """The run may spend no more."""
 
 
 class Budget:
-    """A cost is known only after its call. So calls in flight count as the dearest yet, and the first goes alone."""
+    """A call's cost is known only after it. So the first call goes alone, and from then on each call in flight is
+    expected to cost as much as the most expensive one so far."""
 
     def __init__(self, cap: Decimal) -> None:
         self._cap = cap
         self._spent = Decimal(0)
-        self._dearest: Decimal | None = None
+        self._highest_cost: Decimal | None = None
         self._in_flight = 0
-        self._stopped = ""
+        self._met_unknown_cost = False
         self._changed = asyncio.Condition()
 
     async def spend(self, call: Callable[[], Awaitable[Reply]]) -> Reply:
-        async with self._changed:
-            await self._changed.wait_for(self._decided)
-            if self._stopped or self._spent >= self._cap:
-                raise CapReached(self._stopped or f"the cost cap of ${self._cap:f} was reached")
-            self._in_flight += 1
+        await self._reserve()
         try:
             reply = await call()
-            if reply.cost_usd is None:
-                self._stopped = "a reply came with no token counts, so the cost cap cannot be kept"
-            else:
-                self._spent += reply.cost_usd
-                self._dearest = max(self._dearest or Decimal(0), reply.cost_usd)
+            self._charge(reply.cost_usd)
             return reply
         finally:
             self._in_flight -= 1
             async with self._changed:
                 self._changed.notify_all()
 
-    def _decided(self) -> bool:
+    async def _reserve(self) -> None:
+        async with self._changed:
+            await self._changed.wait_for(self._can_decide)
+            if self._met_unknown_cost:
+                raise CapReached("a reply came with no token counts, so the cost cap cannot be kept")
+            if self._spent >= self._cap:
+                raise CapReached(f"the cost cap of ${self._cap:f} was reached")
+            self._in_flight += 1
+
+    def _can_decide(self) -> bool:
+        """Whether the calls in flight leave it certain that another may start, or that none may."""
         if not self._in_flight:
             return True
-        return self._dearest is not None and self._spent + self._in_flight * self._dearest < self._cap
+        if self._highest_cost is None:
+            return False
+        return self._spent + self._in_flight * self._highest_cost < self._cap
+
+    def _charge(self, cost: Decimal | None) -> None:
+        if cost is None:
+            self._met_unknown_cost = True
+            return
+        self._spent += cost
+        self._highest_cost = max(self._highest_cost or Decimal(0), cost)

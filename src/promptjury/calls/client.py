@@ -1,116 +1,112 @@
 """Where each reply comes from: a recording, an interrupted run's journal, the cache, or the provider."""
 
-import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from promptjury.calls.budget import Budget
-from promptjury.calls.cache import Cache
-from promptjury.calls.recording import CallId, Recorder, Replay, read_entries
+from promptjury.calls.cache import Cache, CacheMode
+from promptjury.calls.call_id import CallId
+from promptjury.calls.fingerprint import fingerprint
+from promptjury.calls.journal import Journal
+from promptjury.calls.pool import Connection, Pool
+from promptjury.calls.recording import Recorder, Replay
 from promptjury.common.values import digest
+from promptjury.model.code import UserCode
 from promptjury.model.messages import Origin, Reply, Request
 from promptjury.project.project import Project
-from promptjury.providers import Provider
-from promptjury.runner.options import CacheMode, Options
-from promptjury.storage.formats import read_file
-from promptjury.storage.logs import Log
 
-DEFAULT_CONCURRENCY = 16
+Usable = Callable[[Reply], bool]
+"""Says whether a reply is worth keeping. One that is not stays out of the cache, so the next run asks again."""
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     reply: Reply
     origin: Origin
-    key: str = ""
-    """In the cache."""
-    borrowed: bool = False
-    """It comes from the base revision's recording."""
 
 
-class Journal:
-    """Each paid reply of a batch that has not finished, so that resuming repeats no call."""
-
-    def __init__(self, path: Path) -> None:
-        self.log = Log(path)
-        self._earlier = dict(msgspec.json.decode(line, type=tuple[str, Reply]) for _, line in self.log.lines())
-
-    def take(self, key: str) -> Reply | None:
-        return self._earlier.pop(key, None)
-
-
+@dataclass
 class ModelClient:
-    """One for all the runs of a batch, as they share providers, limits and the budget."""
+    """All the runs of a batch use one client, because they share providers, rate limits and the budget."""
 
-    def __init__(self, project: Project, options: Options, state: Path) -> None:
-        self.project, self.options = project, options
-        self.cache = Cache(state)
-        self.recorder = Recorder(options.record) if options.record else None
-        self.replay = (
-            Replay(read_entries(read_file(options.replay, "recording"), str(options.replay)))
-            if options.replay
-            else None
-        )
-        self.base_replay: Replay | None = None
-        self.journal: Journal | None = None
-        self._budget = None if options.max_cost is None else Budget(options.max_cost)
-        self._slots: dict[str, asyncio.Semaphore] = {}
+    pool: Pool = field(default_factory=lambda: Pool(None))
+    cache: Cache | None = None
+    journal: Journal | None = None
+    replay: Replay | None = None
+    recorder: Recorder | None = None
+    budget: Budget | None = None
 
-    def width(self, provider: Provider) -> int:
-        """How many calls it may have in flight: the lower of its own limit and the run's."""
-        return min(filter(None, (provider.config.concurrency, self.options.concurrency)), default=DEFAULT_CONCURRENCY)
-
-    async def call(self, model: str, request: Request, occasion: CallId, cache: CacheMode) -> Answer:
+    async def call(
+        self, connection: Connection, request: Request, call_id: CallId, cache: CacheMode, usable: Usable | None = None
+    ) -> Response:
         """Raises CallError."""
-        provider = self.project.provider(model)
-        request = replace(request, model=model.partition("/")[2])
+        provider = connection.provider
         if self.replay:
-            answer = self._replayed(self.replay, provider, request, occasion)
+            reply = self.replay.answer(call_id, provider, request)
+            origin: Origin = "replay"
         else:
-            answer = await self._fetched(provider, request, occasion, cache if provider.cacheable else "off")
-        if answer.reply.cost_usd is None and provider.config.pricing:  # it was priced since
-            answer = answer._replace(
-                reply=replace(answer.reply, cost_usd=provider.price(request.model, answer.reply.usage))
-            )
+            key = fingerprint(request, provider.endpoint, call_id.sample)
+            send = partial(self._send, connection, request)
+            reply, origin = await self._fetch(key, send, call_id, cache if provider.cacheable else "off", usable)
+        if reply.cost_usd is None and provider.config.pricing:  # the model was given a price after this reply
+            reply = replace(reply, cost_usd=provider.price(request.model, reply.usage))
         if self.recorder:
-            self.recorder.add(occasion, provider.name, request, answer.reply)
-        return answer
+            self.recorder.add(call_id, provider, request, reply)
+        return Response(reply, origin)
 
-    def _replayed(self, replay: Replay, provider: Provider, request: Request, occasion: CallId) -> Answer:
-        if reply := replay.find(occasion, provider.name, request):
-            return Answer(reply, "replay")
-        borrowable = self.base_replay if (occasion.side, occasion.stage) == ("base", "screen") else None
-        if borrowable and (reply := borrowable.find(occasion, provider.name, request)):
-            return Answer(reply, "replay", borrowed=True)
-        raise replay.miss(occasion, provider.name, request)
+    async def run_code(self, project: Project, code: UserCode, value: Any, call_id: CallId, cache: CacheMode) -> Any:
+        """Raises CallError. The user's code is never replayed, because a change to it must show."""
 
-    async def _fetched(self, provider: Provider, request: Request, occasion: CallId, cache: CacheMode) -> Answer:
-        key = digest([provider.endpoint, request, occasion.sample])
-        journal_key = digest([key, occasion, cache], 32)
-        if self.journal and (reply := self.journal.take(journal_key)):
-            return Answer(reply, "live", key)
-        if cache == "use" and (reply := self.cache.get(key)):
-            return Answer(replace(reply, retries=0), "cache", key)
-        reply = await self._live(provider, request)
-        if self.journal:
-            self.journal.log.append((journal_key, reply))
-        if cache != "off" and not reply.fault:
-            self.cache.put(key, reply)
-        return Answer(reply, "live", key if cache != "off" else "")
+        async def run() -> Reply:
+            result = await self.pool.code_runner(project.root).call(code, value)
+            return Reply("returned", metadata={"result": result})
 
-    async def _live(self, provider: Provider, request: Request) -> Reply:
-        if provider.name not in self._slots:
-            self._slots[provider.name] = asyncio.Semaphore(self.width(provider))
-        async with self._slots[provider.name]:
-            return await (
-                self._budget.spend(partial(provider.complete, request)) if self._budget else provider.complete(request)
-            )
+        key = digest([str(project.root), code, value, call_id.sample])
+        response = await self._fetch(key, run, call_id, cache, usable=None)
+        return response.reply.metadata["result"]
 
     async def aclose(self) -> None:
-        self.cache.close()
-        await self.project.aclose()
+        if self.cache:
+            self.cache.close()
+        await self.pool.aclose()
         if self.journal:
-            self.journal.log.close()
+            self.journal.close()
+
+    async def _fetch(
+        self, key: str, send: Callable[[], Awaitable[Reply]], call_id: CallId, mode: CacheMode, usable: Usable | None
+    ) -> Response:
+        journal_key = digest([key, call_id, mode], 32)
+        reply = self.journal.take(journal_key) if self.journal else None
+        if reply:
+            return Response(reply, "live")
+
+        reply = self.cache.get(key) if self.cache and mode == "use" else None
+        if reply and _worth_keeping(reply, usable):
+            return Response(replace(reply, retries=0), "cache")
+
+        reply = await send()
+        if self.journal:
+            self.journal.add(journal_key, reply)
+        if self.cache and mode != "off" and _worth_keeping(reply, usable):
+            self.cache.put(key, reply)
+        return Response(reply, "live")
+
+    async def _send(self, connection: Connection, request: Request) -> Reply:
+        if request.embed is not None:  # the provider gathers these into batches, and limits those itself
+            return await self._pay_for(connection, request)
+        async with connection.slots:
+            return await self._pay_for(connection, request)
+
+    async def _pay_for(self, connection: Connection, request: Request) -> Reply:
+        if self.budget:
+            return await self.budget.spend(partial(connection.provider.complete, request))
+        return await connection.provider.complete(request)
+
+
+def _worth_keeping(reply: Reply, usable: Usable | None) -> bool:
+    if reply.fault:
+        return False
+    return usable is None or usable(reply)

@@ -1,129 +1,162 @@
-"""Recordings: one JSON line a call, in a stable order, to be committed and replayed with no key and no network."""
+"""Recordings: one JSON line for each call, in a stable order, to be committed and replayed with no key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from promptjury.calls.call_id import CANDIDATE, CallId
+from promptjury.calls.fingerprint import fingerprint
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Source
-from promptjury.common.values import digest, quote, shared_start
+from promptjury.common.secrets import hide_secrets_in_bytes
+from promptjury.common.values import quote, shared_start
 from promptjury.model.messages import Reply, Request
-from promptjury.model.run import SCHEMA_VERSION, Run
+from promptjury.model.run import Run
+from promptjury.providers import Provider
 from promptjury.providers.errors import CallError
 from promptjury.storage.formats import read_file, read_stored
 
-Side = Literal["head", "base"]
-Stage = Literal["screen", "confirmation"]
-
-
-class CallId(Struct, frozen=True, order=True):
-    """Why a call is made."""
-
-    suite: str
-    model: str
-    """The run's, whatever model this call goes to."""
-    case: str
-    side: Side = "head"
-    stage: Stage = "screen"
-    sample: int = 0
-    role: str = "candidate"
-    """Or a judge's name."""
-
-    @property
-    def of_case(self) -> tuple[str, str, str]:
-        return self.suite, self.model, self.case
+RECORDING_VERSION = 1
 
 
 class RecordedCall(Struct, frozen=True, kw_only=True):
-    schema_version: int = SCHEMA_VERSION
+    schema_version: int = RECORDING_VERSION
     call: CallId
     provider: str
     request: Request
     reply: Reply
 
 
-def read_entries(data: bytes, file: str) -> Iterator[RecordedCall]:
+class NotRecorded(CallError):
+    """The recording has no reply for this call."""
+
+
+def parse_recording(data: bytes, file: str) -> list[RecordedCall]:
+    calls = []
     for number, line in enumerate(data.splitlines(), start=1):
         if line.strip():
-            yield read_stored(line, RecordedCall, "recording", Source(file, number))
+            calls.append(read_stored(line, RecordedCall, "recording", Source(file, number), RECORDING_VERSION))
+    return calls
 
 
-def _key(call: CallId, provider: str, request: Request) -> tuple[str, int, str]:
-    return call.stage + (call.side if call.stage == "confirmation" else ""), call.sample, digest([provider, request])
+def read_recording(path: Path) -> list[RecordedCall]:
+    return parse_recording(read_file(path, "recording"), str(path))
 
 
 class Replay:
-    """A reply is found by its request, so a renamed suite or case still replays."""
+    """Finds a reply by its request, so that a renamed suite or case still replays.
 
-    def __init__(self, entries: Iterable[RecordedCall]) -> None:
-        self._by_request: dict[tuple[str, int, str], dict[CallId, Reply]] = {}
+    `base_calls` come from the base revision's copy of the recording. They answer for the base's first samples, which a
+    recording lacks if it was made without a baseline.
+    """
+
+    def __init__(self, calls: Sequence[RecordedCall], base_calls: Sequence[RecordedCall] = ()) -> None:
+        self._replies = _index(calls)
+        self._base_replies = _index(base_calls)
+        self._compared_suites = {recorded.call.suite for recorded in calls if recorded.call.side == "base"}
         self._by_case: dict[tuple[str, str, str], list[RecordedCall]] = {}
-        self.compared: set[str] = set()
-        """The suites that were recorded with a baseline."""
-        for entry in entries:
-            if entry.call.side == "base":
-                self.compared.add(entry.call.suite)
-            self._by_request.setdefault(_key(entry.call, entry.provider, entry.request), {})[entry.call] = entry.reply
-            self._by_case.setdefault((entry.call.suite, entry.call.case, entry.call.role), []).append(entry)
+        for recorded in calls:
+            call = recorded.call
+            self._by_case.setdefault((call.suite, call.case, call.role), []).append(recorded)
 
-    def find(self, call: CallId, provider: str, request: Request) -> Reply | None:
-        replies = self._by_request.get(_key(call, provider, request), {})
-        return replies.get(call) or next(iter(replies.values()), None)
+    def has_comparison(self, suite: str) -> bool:
+        """Whether the suite was recorded with a baseline."""
+        return suite in self._compared_suites
 
-    def miss(self, call: CallId, provider: str, request: Request) -> CallError:
-        recorded = self._by_case.get((call.suite, call.case, call.role), [])
-        nearest = min(
-            recorded, key=lambda entry: (entry.call.side != call.side, entry.call.model != call.model), default=None
-        )
-        cause = (
-            _difference(nearest, call, provider, request)
-            if nearest
-            else "it is new or edited, or its call failed when recording"
-        )
-        what = f"case `{call.case}`" if call.role == "candidate" else f"the {call.role} of case `{call.case}`"
-        return CallError(f"the recording has no reply for {what}: {cause}. Record it again with --record")
+    def answer(self, call: CallId, provider: Provider, request: Request) -> Reply:
+        """Raises NotRecorded."""
+        key = _key(call, provider.name, request)
+        matches = self._replies.get(key)
+        if not matches and call.side == "base" and call.stage == "screen":
+            matches = self._base_replies.get(key)
+        if not matches:
+            raise NotRecorded(self._explain_miss(call, provider.name, request))
+        recorded = matches.get(call) or next(iter(matches.values()))
+        return recorded.reply
+
+    def _explain_miss(self, call: CallId, provider: str, request: Request) -> str:
+        def distance(recorded: RecordedCall) -> tuple[bool, bool, int]:
+            other = recorded.call
+            return other.side != call.side, other.model != call.model, abs(other.step - call.step)
+
+        candidates = self._by_case.get((call.suite, call.case, call.role))
+        cause = "it is new or edited, or its call failed when recording"
+        if candidates:
+            cause = _difference(min(candidates, key=distance), call, provider, request)
+        subject = f"case `{call.case}`"
+        if call.role != CANDIDATE:
+            subject = f"the {call.role} of {subject}"
+        return f"the recording has no reply for {subject}: {cause}. Record it again with --record"
 
 
-def _difference(entry: RecordedCall, call: CallId, provider: str, request: Request) -> str:
-    old = entry.request
-    if (entry.provider, old.model) != (provider, request.model):
-        return f"the model changed from {entry.provider}/{old.model} to {provider}/{request.model}"
+def _key(call: CallId, provider: str, request: Request) -> str:
+    """A first sample answers for either side. A confirmation is evidence for its own side alone."""
+    side = call.side if call.stage == "confirmation" else None
+    return fingerprint(request, provider, call.stage, side, call.sample)
+
+
+def _index(calls: Iterable[RecordedCall]) -> dict[str, dict[CallId, RecordedCall]]:
+    index: dict[str, dict[CallId, RecordedCall]] = {}
+    for recorded in calls:
+        key = _key(recorded.call, recorded.provider, recorded.request)
+        index.setdefault(key, {})[recorded.call] = recorded
+    return index
+
+
+def _difference(recorded: RecordedCall, call: CallId, provider: str, request: Request) -> str:
+    old = recorded.request
+    if (recorded.provider, old.model) != (provider, request.model):
+        return f"the model changed from {recorded.provider}/{old.model} to {provider}/{request.model}"
     for before, after in zip(old.messages, request.messages, strict=False):
         if before.content != after.content:
             start = max(shared_start(before.content, after.content) - 25, 0)
-            was, now = (quote(message.content[start:], 90) for message in (before, after))
+            was = quote(before.content[start:], 90)
+            now = quote(after.content[start:], 90)
             return f"the {after.role} message changed from {was} to {now}"
-    changed = [
-        name.replace("_", " ") for name in Request.__struct_fields__ if getattr(old, name) != getattr(request, name)
-    ]
-    return f"its {' and '.join(changed)} changed" if changed else f"sample {call.sample + 1} was not recorded"
+    changed = [name for name in Request.__struct_fields__ if getattr(old, name) != getattr(request, name)]
+    if changed:
+        return f"its {' and '.join(changed).replace('_', ' ')} changed"
+    if fingerprint(old) != fingerprint(request):
+        return "the order of the keys in its schema or tools changed"
+    return f"sample {call.sample + 1} was not recorded"
 
 
 class Recorder:
-    """Adds to the file: an old entry goes only when its case was run again without error, or no longer exists."""
+    """Adds to the file. An old line goes only when its case was run again without an error, or no longer exists."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        old = read_entries(read_file(path, "recording"), str(path)) if path.exists() else ()
-        self._old = {(entry.call, digest(entry.request)): msgspec.json.encode(entry) for entry in old}
-        self._new: dict[tuple[CallId, str], bytes] = {}
+        self._old_lines: dict[tuple[CallId, str], bytes] = {}
+        self._new_lines: dict[tuple[CallId, str], bytes] = {}
+        if path.exists():
+            for recorded in read_recording(path):
+                self._old_lines[recorded.call, fingerprint(recorded.request)] = msgspec.json.encode(recorded)
 
-    def add(self, call: CallId, provider: str, request: Request, reply: Reply) -> None:
-        entry = RecordedCall(call=call, provider=provider, request=request, reply=replace(reply, retries=0))
-        self._new[call, digest(request)] = msgspec.json.encode(entry)
+    def add(self, call: CallId, provider: Provider, request: Request, reply: Reply) -> None:
+        recorded = RecordedCall(call=call, provider=provider.name, request=request, reply=replace(reply, retries=0))
+        self._new_lines[call, fingerprint(request)] = hide_secrets_in_bytes(msgspec.json.encode(recorded))
 
     def save(self, runs: Iterable[Run]) -> None:
-        asked = {call.of_case for call, _ in self._new}
-        stale: set[tuple[str, str, str]] = set()
+        outdated = self._outdated_cases(runs)
+        lines = {key: line for key, line in self._old_lines.items() if key[0].case_key not in outdated}
+        lines.update(self._new_lines)
+        write_atomically(self._path, (lines[key] + b"\n" for key in sorted(lines)))
+
+    def _outdated_cases(self, runs: Iterable[Run]) -> set[tuple[str, str, str]]:
+        recorded_before = {call.case_key for call, _ in self._old_lines}
+        recorded_now = {call.case_key for call, _ in self._new_lines}
+        outdated = set()
         for run in runs:
-            statuses = {(run.suite, run.model, result.id): result.status for result in run.results}
-            stale |= {case for case, status in statuses.items() if case in asked and status != "errored"}
-            if not (run.filtered or run.shard or run.stopped):
-                recorded = {call.of_case for call, _ in self._old}
-                stale |= {case for case in recorded - statuses.keys() if case[:2] == (run.suite, run.model)}
-        kept = {key: line for key, line in self._old.items() if key[0].of_case not in stale}
-        write_atomically(self._path, (line + b"\n" for _, line in sorted((kept | self._new).items())))
+            existing = set()
+            for result in run.results:
+                case_key = run.suite, run.model, result.id
+                existing.add(case_key)
+                if case_key in recorded_now and result.status != "errored":
+                    outdated.add(case_key)
+            ran_every_case = not (run.filtered or run.shard or run.stopped)
+            if ran_every_case:
+                outdated.update(key for key in recorded_before - existing if key[:2] == (run.suite, run.model))
+        return outdated

@@ -24,6 +24,8 @@ def run(
     case: Annotated[list[str] | None, Option(metavar="ID", help="Run only this case; repeat it for several.")] = None,
     where: Annotated[str | None, Option(metavar="CEL", help="Run only the cases for which this is true.")] = None,
     project: Annotated[str | None, Option(metavar="NAME", help="Run only the suites with this `project`.")] = None,
+    failed: Annotated[bool, Option("--failed", help="Run only the cases that did not pass last time.")] = False,
+    limit: Annotated[int | None, Option(metavar="N", help="Run only the first N cases of each suite.")] = None,
     concurrency: Concurrency = None,
     cache: Annotated[
         Literal["use", "refresh", "off"] | None,

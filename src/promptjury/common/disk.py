@@ -1,8 +1,11 @@
 """Writing files so that a crash or a full disk leaves the old content whole."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from promptjury.common.problems import Aborted
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
@@ -21,3 +24,15 @@ def make_ignored_folder(path: Path) -> None:
     path.mkdir(parents=True, exist_ok=True)
     if not (marker := path / ".gitignore").exists():
         marker.write_bytes(b"*\n")
+
+
+@contextmanager
+def disk_errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        place = f" at {error.filename}" if error.filename else ""
+        raise Aborted(
+            f"the disk failed{place}: {error.strerror}",
+            "Make room, or check its permissions. A run that had started goes on with `--resume latest`.",
+        ) from None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, Final
 
@@ -85,3 +86,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def some_of(names: list[str]) -> str:
     """The first few names, and how many more there are."""
     return ", ".join(clip(name, 60) for name in names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def mean(numbers: Iterable[float | None]) -> float | None:
+    """The mean of those that are known."""
+    known = [number for number in numbers if number is not None]
+    if not known:
+        return None
+    return sum(known) / len(known)

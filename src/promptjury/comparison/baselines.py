@@ -16,7 +16,8 @@ from promptjury.model.attempt import Attempt
 from promptjury.model.comparison import Comparison
 from promptjury.model.messages import Reply
 from promptjury.model.run import Run
-from promptjury.model.snapshot import Baseline
+from promptjury.model.variant import Baseline, NoBaseline, StoredBaseline, Variant
+from promptjury.model.transcript import Transcript
 from promptjury.model.suite import Prompt, Suite
 from promptjury.project.discovery import SuiteFile
 from promptjury.project.findings import Findings, Reported
@@ -45,7 +46,7 @@ class Baselines(ABC):
         return None, Comparison(baseline=self.label, exempt=why, status="passed", reason=reason, loosened=[*loosened])
 
     def _skipped(self, why: str) -> Pairing:
-        return Baseline(skipped=why), Comparison(baseline=self.label)
+        return NoBaseline(why), Comparison(baseline=self.label)
 
 
 def find_baselines(project: Project, store: Store, name: str, suites: Sequence[Suite]) -> Baselines:
@@ -81,15 +82,15 @@ class StoredRuns(Baselines):
             return self.exempt(f"there is no such run in {self.label}")
         if old.outputs_omitted:
             return self._skipped("the stored run omits its outputs")
-        by_content: dict[str, dict[str, list[Reply | None]]] = {}
+        by_content: dict[str, dict[str, list[Transcript | None]]] = {}
         for result in old.results:
-            by_content.setdefault(result.digest, {})[result.id] = [_reply(attempt) for attempt in result.attempts]
+            by_content.setdefault(result.digest, {})[result.id] = [attempt.transcript(result.messages) for attempt in result.attempts]
         alike = ((case.id, by_content[case.digest]) for case in suite.cases if case.digest in by_content)
         stored = {name: replies.get(name) or next(iter(replies.values())) for name, replies in alike}
         loosened = list(loosened_gate(old.gate, suite.gate))
         if not suite.filtered and (fewer := old.summary.total - len(suite.cases)) > 0:
             loosened.append(f"{count(fewer, 'case')} fewer")
-        return Baseline(stored=stored), Comparison(
+        return StoredBaseline(stored), Comparison(
             baseline=self.label, model=old.model, screen_only=True, loosened=loosened
         )
 
@@ -98,16 +99,6 @@ def stored_counterpart(runs: Sequence[Run], suite: str, model: str, models: Sequ
     alike = [run for run in runs if run.suite == suite] or [run for run in runs if lineage(run.suite) == lineage(suite)]
     by_model = {run.model: run for run in alike}
     return by_model.get(counterpart(model, models, list(by_model)) or "")
-
-
-def _reply(attempt: Attempt) -> Reply | None:
-    if attempt.output is None:
-        return None
-    names = ("thinking", "tool_calls", "usage", "cost_usd", "metadata", "artifacts")
-    shared: dict[str, Any] = {name: getattr(attempt, name) for name in names}
-    return Reply(
-        attempt.output, finish_reason=attempt.finish_reason or "stop", latency_ms=attempt.latency_ms or 0, **shared
-    )
 
 
 class OtherPrompt(Baselines):
@@ -139,6 +130,8 @@ class OtherPrompt(Baselines):
         return baseline, comparison
 
     def _sides(self, suite: Suite, model: str, prompt: Prompt, model_chosen: bool, then: Project) -> Pairing:
+        if suite.output:
+            return Variant(prompt=prompt, model=model, commit=self.commit), Comparison(baseline=self.label)
         provider = self.project.provider(model)
         if provider.is_application:
             if not provider.config.baseline:
@@ -156,7 +149,7 @@ class OtherPrompt(Baselines):
         comparison = Comparison(
             baseline=self.label, model=old_model, prompt_diff=prompt_diff(*sides), changed_at=first_changed_line(*sides)
         )
-        return Baseline(prompt=prompt, model=old_model, commit=self.commit), comparison
+        return Variant(prompt=prompt, model=old_model, commit=self.commit), comparison
 
     def _todays_name(self, model: str, then: Project) -> str:
         """Empty if it cannot be called. Its provider's entry may have been renamed."""

@@ -3,7 +3,10 @@
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any
 
-from promptjury.calls.client import Answer
+from functools import partial
+from promptjury.calls.client import Response
+from promptjury.calls.caller import Caller
+from promptjury.providers.errors import Halted
 from promptjury.common.problems import Problem
 from promptjury.common.values import digest, quote
 from promptjury.grading.bindings import template_values
@@ -19,38 +22,43 @@ from promptjury.providers.errors import CallError
 from promptjury.targets.rendering import build_request
 from promptjury.templating import TemplateError, compile_template
 
-Call = Callable[[str, Request, str], Awaitable[Answer]]
-"""Takes the model, the request and the caller's role."""
 
-
-class Bench:
+class SuiteJudges:
     """A suite's judges, ready for every attempt."""
 
     def __init__(self, judges: dict[str, Prompt], default_model: str | None) -> None:
-        self.judges, self.default_model = judges, default_model
+        self.judges = judges
+        self.default_model = default_model
         self.schemas = {alias: Schema(judge.output_schema) for alias, judge in judges.items() if judge.output_schema}
 
 
-class AttemptPanel:
-    def __init__(self, bench: Bench, call: Call, forget: Callable[[str], None]) -> None:
-        self._bench, self._call, self._forget = bench, call, forget
-        self._answers: dict[str, Answer] = {}
-        self._last_key = ""
+class Judges:
+    def __init__(self, suite_judges: SuiteJudges, caller: Caller) -> None:
+        self.halted: str | None = None
+        self._suite_judges = suite_judges
+        self._caller = caller
+        self._responses: dict[str, Response] = {}
 
     @property
     def aliases(self) -> Collection[str]:
-        return self._bench.judges.keys()
+        return self._suite_judges.judges.keys()
 
-    async def ask(self, name: str, model: str | None, request: Request, context: Context) -> Reply:
-        if not (model := model or self._bench.default_model):
+    async def ask(
+        self, name: str, model: str | None, request: Request, context: Context, schema: Schema | None = None
+    ) -> Reply:
+        if not (model := model or self._suite_judges.default_model):
             raise Unavailable("this judge has no model; give it a `provider_id`")
-        asked_before = (question := digest([model, request])) in self._answers
+        asked_before = (question := digest([model, request])) in self._responses
         if not asked_before:
+            usable = partial(_is_usable, schema or (request.output_schema and Schema(request.output_schema)) or None)
             try:
-                self._answers[question] = await self._call(model, request, f"judge {name}")
+                self._responses[question] = await self._caller.ask(
+                    self._caller.project.full_name(model), request, role=f"judge {name}", usable=usable
+                )
             except CallError as error:
+                self.halted = str(error) if isinstance(error, Halted) else self.halted
                 raise GradingError(f"the judge's call failed: {error}") from None
-        reply, origin, self._last_key, _ = self._answers[question]
+        reply, origin = self._responses[question]
         cost = reply.cost_usd and reply.cost_usd * (not asked_before)
         call = JudgeCall(
             name=name,
@@ -68,24 +76,20 @@ class AttemptPanel:
             raise GradingError(f"the judge gave no verdict: {reply.fault}")
         return reply
 
-    def discard_last(self) -> None:
-        """A reply that could not be used is an error, and the cache holds no error."""
-        if self._last_key:
-            self._forget(self._last_key)
-
     async def consult(self, alias: str, context: Context) -> Any:
-        judge = self._bench.judges[alias]
+        judge = self._suite_judges.judges[alias]
         messages = [Message(part.role or "user", await _render(part, judge, context)) for part in judge.parts]
-        schema, earlier, self._last_key = self._bench.schemas.get(alias), self._last_key, ""
-        try:
-            reply = await self.ask(alias, judge.models[0], build_request(judge, tuple(messages), ()), context)
-            verdict = _verdict(reply.text, schema)
-        except GradingError:
-            self.discard_last()
-            raise
-        if schema:  # it fits, so it is not to blame if the assertion errs
-            self._last_key = earlier
-        return verdict
+        schema = self._suite_judges.schemas.get(alias)
+        reply = await self.ask(alias, judge.models[0], build_request(judge, tuple(messages), ()), context, schema)
+        return _verdict(reply.text, schema)
+
+
+def _is_usable(schema: Schema | None, reply: Reply) -> bool:
+    try:
+        _verdict(reply.text, schema)
+    except GradingError:
+        return False
+    return reply.finish_reason != "length"
 
 
 async def _render(part: MessageTemplate, judge: Prompt, context: Context) -> str:

@@ -4,6 +4,9 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+from promptjury.model.messages import Reply
+from promptjury.model.transcript import Transcript, Turn, split_into_turns
 
 from promptjury.model.grades import AssertionResult
 from promptjury.model.messages import FinishReason, Message, Origin, ToolCall, Usage
@@ -37,6 +40,8 @@ class Attempt(Struct, kw_only=True):
     """The transcript after the case's own `messages`. It is empty where one request got one reply."""
     steps: int = 1
     """The number of model calls that the candidate made."""
+    out_of_steps: bool = False
+    """The model was still calling tools when it reached `max_steps`, which fails the attempt."""
     finish_reason: FinishReason | None = None
     truncated: bool = False
     origin: Origin | None = None
@@ -50,4 +55,45 @@ class Attempt(Struct, kw_only=True):
     metadata: dict[str, Any] = {}
     artifacts: list[Any] = []
     labels: Labels | None = None
+    human_passed: bool | None = None
+    """People's verdict on the case, in a suite with `calibration`."""
     assertions: list[AssertionResult] = []
+
+    def add_transcript(self, transcript: Transcript) -> None:
+        self.user_cost_usd = transcript.user_cost_usd
+        if not transcript.turns:
+            return
+        reply = transcript.reply
+        self.output = reply.text
+        self.thinking = reply.thinking
+        self.tool_calls = reply.tool_calls
+        self.messages = tuple(replace(message, opaque={}) for message in transcript.added_messages)
+        self.steps = transcript.steps
+        self.out_of_steps = transcript.out_of_steps
+        self.finish_reason = reply.finish_reason
+        self.truncated = reply.finish_reason == "length"
+        self.origin = transcript.origin
+        self.usage = reply.usage
+        self.cost_usd = reply.cost_usd
+        self.latency_ms = reply.latency_ms
+        self.transport_retries = reply.retries
+        self.metadata = reply.metadata
+        self.artifacts = reply.artifacts
+
+    def transcript(self, opening: tuple[Message, ...]) -> Transcript | None:
+        """What a stored attempt holds, so that it can be graded again. It is None where there was nothing to grade."""
+        if self.output is None or self.error:
+            return None
+        reply = Reply(
+            self.output,
+            thinking=self.thinking,
+            tool_calls=self.tool_calls,
+            finish_reason=self.finish_reason or "stop",
+            usage=self.usage,
+            cost_usd=self.cost_usd,
+            latency_ms=self.latency_ms or 0,
+            metadata=self.metadata,
+            artifacts=self.artifacts,
+        )
+        turns = split_into_turns(self.messages, reply) or (Turn(reply, self.messages, self.steps),)
+        return Transcript(opening, turns, out_of_steps=self.out_of_steps)

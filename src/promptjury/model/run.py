@@ -9,6 +9,8 @@ from msgspec import Struct, field
 
 from promptjury.common import VERSION
 from promptjury.common.problems import Source
+from promptjury.model.calibration import CalibrationResult
+from promptjury.model.standings import Standings
 from promptjury.model.comparison import Comparison
 from promptjury.model.gate import Gate
 from promptjury.model.history import History
@@ -54,6 +56,10 @@ class Run(Struct, kw_only=True):
     """What to give `promptjury run`, from the top of the checkout, to run this suite."""
     model_chosen: bool = False
     """By `--model`, and not by the suite."""
+    flags: list[str] = []
+    """The flags that decided how each case was run and judged: `--samples`, `--baseline` and `--regression`."""
+    prompt_digest: str = ""
+    """Of the prompt's content, whatever its version is called."""
     prompt_version: str
     """A version's number or `draft`, or else a short digest of the prompt."""
     suite_digest: str
@@ -74,6 +80,7 @@ class Run(Struct, kw_only=True):
     calls: Calls = field(default_factory=Calls)
     checks: list[Check] = []
     classification: Classification | None = None
+    calibration: CalibrationResult | None = None
     comparison: Comparison | None = None
     thumbnails: dict[str, str] = {}
     """Small previews of image documents, as data URLs by the document's digest."""
@@ -94,6 +101,8 @@ class Report(Struct, kw_only=True):
     """Put before a source's path, this links to the file at the run's commit."""
     run_url: str | None = None
     """The CI run that holds the artifacts."""
+    standings: list[Standings] = []
+    """For each suite that was run with several prompts or models, which is ahead."""
     history: list[History] = []
     runs: list[Run]
 

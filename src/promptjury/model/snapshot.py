@@ -2,26 +2,20 @@
 
 from msgspec import Struct
 
-from promptjury.model.messages import Reply
-from promptjury.model.run import SCHEMA_VERSION
-from promptjury.model.suite import Prompt, Suite
+from promptjury.model.suite import Suite
+from promptjury.model.variant import Baseline, Variant
 
-
-class Baseline(Struct, frozen=True, kw_only=True):
-    """The other side of a comparison: a prompt to run, replies that were stored, or why there is neither."""
-
-    prompt: Prompt | None = None
-    model: str = ""
-    commit: str | None = None
-    stored: dict[str, list[Reply | None]] | None = None
-    """By case id; None stands for an attempt that got no reply."""
-    skipped: str | None = None
+SNAPSHOT_VERSION = 2
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
-    """Endpoints and keys are not part of it: they are always today's."""
+    """Provider entries and keys are not part of it, so that it holds no secret."""
 
-    schema_version: int = SCHEMA_VERSION
+    schema_version: int = SNAPSHOT_VERSION
     suite: Suite
     model: str
     baseline: Baseline | None = None
+
+    @property
+    def head(self) -> Variant:
+        return Variant(prompt=self.suite.prompt, model=self.model)

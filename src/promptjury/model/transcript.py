@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -99,3 +100,30 @@ def _total_usage(replies: Sequence[Reply]) -> Usage | None:
     if len(counts) < len(replies):
         return None
     return Usage(*map(sum, zip(*counts, strict=True)))
+
+
+def combine_origins(origins: Sequence[Origin | None]) -> Origin | None:
+    """One cached reply makes the whole transcript less than fresh."""
+    if "cache" in origins:
+        return "cache"
+    return next((origin for origin in origins if origin), None)
+
+
+def split_into_turns(messages: Sequence[Message], whole: Reply) -> tuple[Turn, ...]:
+    """The turns of a stored conversation, or none if it has only one. The last gets all the tokens and the cost."""
+    starts = [index for index, message in enumerate(messages) if index == 0 or message.role == "user"]
+    if len(starts) < 2:
+        return ()
+    turns = []
+    calls_with_results = list(whole.tool_calls)
+    for start, end in pairwise([*starts, len(messages)]):
+        answers = [message for message in messages[start:end] if message.role == "assistant"]
+        call_count = sum(len(answer.tool_calls) for answer in answers)
+        reply = whole
+        if end < len(messages):
+            text = answers[-1].content if answers else ""
+            reply = Reply(text, usage=Usage(), cost_usd=Decimal(0))
+        reply = replace(reply, tool_calls=tuple(calls_with_results[:call_count]))
+        del calls_with_results[:call_count]
+        turns.append(Turn(reply, tuple(messages[start:end]), len(answers)))
+    return tuple(turns)

@@ -67,7 +67,7 @@ class Project:
             raise Problem(problem.message, hint, self.node["replay"].source) from None
 
     def provider(self, model: str) -> Provider:
-        """The provider of PROVIDER or PROVIDER/MODEL."""
+        """The provider of PROVIDER or PROVIDER/MODEL, to ask what it needs and can do. Calls go through a Pool."""
         name = model.partition("/")[0]
         if name not in self._providers:
             self._providers[name] = open_provider(name, self.config.providers, self.root)
@@ -84,8 +84,3 @@ class Project:
                 f"`{name}` names a provider but no model", f"Write `{name}/MODEL`, or give its entry a `model`."
             )
         return f"{name}/{own}"
-
-    async def aclose(self) -> None:
-        for provider in self._providers.values():
-            await provider.aclose()
-        self._providers.clear()

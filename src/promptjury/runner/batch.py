@@ -2,23 +2,19 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from promptjury.calls.client import ModelClient
-from promptjury.calls.recording import Replay, read_entries
-from promptjury.common import limits
-from promptjury.common.problems import Problem
+from promptjury.calls.cache import CacheMode
+from promptjury.common.tasks import for_each
 from promptjury.gate.verdict import decide
-from promptjury.grading.grader import together
 from promptjury.model.run import Run
 from promptjury.model.snapshot import Snapshot
-from promptjury.project.git import Revision
-from promptjury.runner.options import CacheMode
-from promptjury.runner.runner import Progress, Runner, positions_of
+from promptjury.runner.comparing import sample_further
+from promptjury.runner.plan import positions_of
+from promptjury.runner.runner import Runner, Services
 from promptjury.runner.thumbnails import thumbnails
 from promptjury.storage.history import save_outcomes
 from promptjury.storage.store import StoredRun
@@ -28,13 +24,14 @@ _RUNS_AT_ONCE = 32
 
 @dataclass
 class Job:
+    """The cases of one stored run that are to be run now."""
+
     stored: StoredRun
     run: Run
     snapshot: Snapshot
     positions: Sequence[int]
     retried_at: datetime | None = None
-    """Set where these cases are being redone."""
-    done: bool = False
+    """Set where these cases are being run again."""
 
     @classmethod
     def of(cls, stored: StoredRun, snapshot: Snapshot) -> "Job":
@@ -42,51 +39,47 @@ class Job:
         return cls(stored, run, snapshot, positions_of(run, snapshot))
 
 
-async def execute(jobs: Sequence[Job], switchboard: ModelClient, cache: CacheMode, progress: Progress | None) -> None:
-    """Whatever ends it, each job's run is concluded and stored as far as it got."""
-    pending = iter(jobs)
+async def execute(jobs: Sequence[Job], services: Services, cache: CacheMode) -> None:
+    """Whatever ends it, each job's run is decided and stored as far as it got."""
+    services.progress.expect(sum(len(job.positions) for job in jobs), "Running")
+    for job in jobs:
+        job.run.stopped = "it was interrupted"  # until it ends in another way
 
-    async def worker() -> None:
-        for job in pending:
-            documents = (
-                document for position in job.positions for document in job.snapshot.suite.cases[position].documents
-            )
-            if (attached := list(documents)) and not job.run.thumbnails:
-                job.run.thumbnails = await asyncio.to_thread(thumbnails, switchboard.project.root, attached)
-            runner = Runner(job.run, job.snapshot, job.stored.results, switchboard, progress)
-            await runner.execute(job.positions, cache, job.retried_at)
-            job.run.stopped, job.done = runner.examiner.halted, True
-            job.stored.results.log.close()
+    async def run_job(job: Job) -> None:
+        job.run.stopped = await _run(job, services, cache)
 
-    _borrow_base_recording(jobs, switchboard)
-    if progress:
-        progress.expect(sum(len(job.positions) for job in jobs), "Running")
     try:
-        await together([worker() for _ in range(min(_RUNS_AT_ONCE, len(jobs)))])
+        await for_each(jobs, run_job, at_once=_RUNS_AT_ONCE)
     finally:
-        await switchboard.aclose()
+        await services.aclose()
         for job in jobs:
-            job.run = conclude(job.stored, job.run if job.done else replace(job.run, stopped="it was interrupted"))
-        if switchboard.recorder:
-            switchboard.recorder.save(job.run for job in jobs)
+            job.run = conclude(job.stored, job.run)
+        if services.client.recorder:
+            services.client.recorder.save(job.run for job in jobs)
+
+
+async def _run(job: Job, services: Services, cache: CacheMode) -> str | None:
+    """Returns why the run stopped early, if it did."""
+    cases = job.snapshot.suite.cases
+    documents = [document for position in job.positions for document in cases[position].documents]
+    if documents and not job.run.thumbnails:
+        job.run.thumbnails = await asyncio.to_thread(thumbnails, services.project.root, documents)
+    runner = await Runner.open(job.run, job.snapshot, job.stored.results, services)
+    halted = await runner.run_cases(job.positions, cache, job.retried_at)
+    if not halted:
+        halted = await sample_further(runner, is_retry=job.retried_at is not None)
+    job.stored.results.close()
+    return halted
 
 
 def conclude(stored: StoredRun, run: Run) -> Run:
+    """Decide the run from its stored results, and store the verdict."""
     run, changes = decide(replace(run, results=stored.results, finished_at=datetime.now(UTC)))
     for position, change in changes.items():
-        if (result := stored.results.at(position)) and result.change != change:
+        result = stored.results.at(position)
+        if result and result.change != change:
             stored.results.put(replace(result, change=change))
-    stored.results.log.close()
+    stored.results.close()
     save_outcomes(stored)
     stored.save(run)
     return run
-
-
-def _borrow_base_recording(jobs: Sequence[Job], switchboard: ModelClient) -> None:
-    """A recording made without a baseline lacks the base side, which the base revision's own recording has."""
-    files, path = switchboard.project.files, switchboard.options.replay
-    commits = {job.snapshot.baseline.commit for job in jobs if job.snapshot.baseline} - {None}
-    if path and commits:
-        with suppress(Problem):  # without it, each case says that its baseline was not recorded
-            data = Revision(files.top, str(commits.pop())).read(files.relative(path), limits.DATASET_BYTES)
-            switchboard.base_replay = Replay(read_entries(data, str(path)))

@@ -1,22 +1,33 @@
-"""`--dry-run`: the real runner, on a switchboard that counts each live call instead of making it."""
+"""`--dry-run`: the real runner, on a client that counts each live call instead of making it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
+from promptjury.calls.cache import Cache
 from promptjury.calls.client import ModelClient
+from promptjury.calls.pool import Connection, Pool
 from promptjury.common.values import as_text, count
+from promptjury.comparison.variants import BaseProjects
 from promptjury.model.messages import Reply, Request, Usage
+from promptjury.model.results import CaseResult
+from promptjury.model.suite import Suite
+from promptjury.model.transcript import total_cost
+from promptjury.model.variant import Variant
+from promptjury.project.project import Project
 from promptjury.providers import Provider
 from promptjury.providers.errors import CallError
-from promptjury.runner.plan import Planned
-from promptjury.runner.runner import Runner, positions_of
+from promptjury.runner.plan import positions_of
+from promptjury.runner.preparing import Plan, open_recordings
+from promptjury.runner.progress import NoProgress
+from promptjury.runner.runner import Runner, Services
 from promptjury.storage.logs import Results
+from promptjury.storage.store import FOLDER
+from promptjury.targets.factory import most_calls
 
-_CHARACTERS_A_TOKEN = 4
+_CHARACTERS_PER_TOKEN = 4
 _OUTPUT_TOKENS = 300
-_JUDGE_TOKENS = 400
+_JUDGE_INSTRUCTION_TOKENS = 400
 _BINARY_DOCUMENT_TOKENS = 1500
 
 
@@ -24,76 +35,91 @@ _BINARY_DOCUMENT_TOKENS = 1500
 class Estimate:
     calls: int = 0
     cached: int = 0
-    """Or replayed."""
+    """Calls that the cache or a recording answers."""
     judge_calls: int = 0
-    """At most this many follow the calls to make: whether a judge is reached depends on the reply."""
+    """At most this many follow the calls to make. Whether a judge is reached depends on the reply."""
+    further_steps: int = 0
+    """At most this many follow in tool loops and conversations. The cost leaves them out."""
     cost_usd: Decimal | None = Decimal(0)
     compares: bool = False
 
     def add_cost(self, provider: Provider, model: str, usage: Usage) -> None:
-        cost = provider.price(model, usage)
-        self.cost_usd = None if cost is None or self.cost_usd is None else self.cost_usd + cost
+        self.cost_usd = total_cost([self.cost_usd, provider.price(model, usage)])
 
     def __str__(self) -> str:
-        judges = f", and up to {count(self.judge_calls, 'judge call')} on their replies" if self.judge_calls else ""
-        basis = f"at {_CHARACTERS_A_TOKEN} characters a token, and replies of `max_tokens` or else {_OUTPUT_TOKENS}"
-        cost = "unknown; give the provider a `pricing`" if self.cost_usd is None else f"${self.cost_usd:.4f} ({basis})"
-        flips = ["Each case that flips adds up to 16 calls, and their judges', to confirm it."] * self.compares
-        return "\n".join(
-            [
-                f"Calls to make: {self.calls:,}{judges}",
-                f"Calls cached: {self.cached:,}",
-                f"Estimated cost: {cost}",
-                *flips,
-            ]
-        )
+        calls = f"Calls to make: {self.calls:,}"
+        if self.judge_calls:
+            calls += f", and up to {count(self.judge_calls, 'judge call')} on their replies"
+        cost = "unknown; give the provider a `pricing`"
+        if self.cost_usd is not None:
+            cost = (
+                f"${self.cost_usd:.4f} (at {_CHARACTERS_PER_TOKEN} characters a token, "
+                f"and replies of `max_tokens` or else {_OUTPUT_TOKENS})"
+            )
+        lines = [calls, f"Calls cached: {self.cached:,}", f"Estimated cost: {cost}"]
+        if self.further_steps:
+            lines.append(
+                f"Tool loops and conversations can add up to {count(self.further_steps, 'call')}, "
+                "which this cost leaves out."
+            )
+        if self.compares:
+            lines.append("Each case that flips adds up to 16 calls, and their judges', to confirm it.")
+        return "\n".join(lines)
 
 
-class DrySwitchboard(ModelClient):
-    estimate: Estimate
+@dataclass
+class _CountingClient(ModelClient):
+    estimate: Estimate = field(default_factory=Estimate)
 
-    async def _live(self, provider: Provider, request: Request) -> Reply:
+    async def _send(self, connection: Connection, request: Request) -> Reply:
         self.estimate.calls += 1
-        self.estimate.add_cost(provider, request.model, _usage(request))
+        self.estimate.add_cost(connection.provider, request.model, _usage(request))
         raise CallError("not made in a dry run")
 
 
-def _usage(request: Request) -> Usage:
-    documents = [document for message in request.messages for document in message.documents]
-    binary = [
-        each for each in documents if each.media_type.startswith("image/") or each.media_type == "application/pdf"
-    ]
-    characters = sum(len(message.content) for message in request.messages) + len(as_text(request.output_schema or ""))
-    characters += sum(each.size for each in documents if each not in binary)
-    cap = request.parameters.get("max_tokens")
-    return Usage(
-        characters // _CHARACTERS_A_TOKEN + 1 + _BINARY_DOCUMENT_TOKENS * len(binary),
-        cap if isinstance(cap, int) else _OUTPUT_TOKENS,
-    )
-
-
-async def estimate(planned: Sequence[Planned], switchboard: DrySwitchboard) -> Estimate:
-    total = switchboard.estimate = Estimate(
-        compares=any(snapshot.baseline and snapshot.baseline.prompt for _, snapshot in planned)
-    )
+async def estimate_plan(project: Project, plan: Plan) -> Estimate:
+    snapshots = [planned.snapshot for planned in plan.runs]
+    replay, _ = open_recordings(project, plan.options, snapshots)
+    client = _CountingClient(Pool(plan.options.concurrency), Cache(project.root / FOLDER), replay=replay)
+    estimate = client.estimate
+    estimate.compares = any(isinstance(snapshot.baseline, Variant) for snapshot in snapshots)
+    services = Services(project, client, BaseProjects(project), NoProgress())
     try:
-        for run, snapshot in planned:
-            runner = Runner(run, snapshot, Results(Path("/dev/null")), switchboard, None)
+        for run, snapshot in plan.runs:
+            runner = await Runner.open(run, snapshot, Results(Path("/dev/null")), services)
             for position in positions_of(run, snapshot):
-                result = await runner.case(position, switchboard.options.cache)
-                unseen = [
-                    each
-                    for each in (*result.attempts, *(result.base.attempts if result.base else ()))
-                    if each.output is None
-                ]
-                prompt = _usage(Request("", result.messages))
-                for judge in (
-                    snapshot.suite.judges_of(snapshot.suite.cases[position]) * len(unseen) * (not switchboard.replay)
-                ):
-                    total.judge_calls += 1
-                    usage = Usage(prompt.input_tokens + prompt.output_tokens + _JUDGE_TOKENS, _OUTPUT_TOKENS)
-                    total.add_cost(switchboard.project.provider(judge), judge.partition("/")[2], usage)
-            total.cached += run.calls.cached + run.calls.replayed
+                result = await runner.run_case(position, plan.options.cache)
+                if not replay:
+                    _add_later_calls(estimate, project, snapshot.suite, result)
+            estimate.cached += run.calls.cached + run.calls.replayed
     finally:
-        await switchboard.aclose()
-    return total
+        await services.aclose()
+    return estimate
+
+
+def _add_later_calls(estimate: Estimate, project: Project, suite: Suite, result: CaseResult) -> None:
+    """The calls that would follow the replies which the dry run did not get."""
+    case = suite.cases[result.position]
+    attempts = result.attempts + (result.base.attempts if result.base else [])
+    unanswered = sum(attempt.error is not None for attempt in attempts)
+    estimate.further_steps += unanswered * (most_calls(suite, case) - 1)
+    asked = _usage(Request("", result.messages))
+    usage = Usage(asked.input_tokens + asked.output_tokens + _JUDGE_INSTRUCTION_TOKENS, _OUTPUT_TOKENS)
+    for judge in suite.judges_of(case) * unanswered:
+        estimate.judge_calls += 1
+        estimate.add_cost(project.provider(judge), judge.partition("/")[2], usage)
+
+
+def _usage(request: Request) -> Usage:
+    characters = len(as_text(request.output_schema or "")) + len(request.embed or "")
+    binary_documents = 0
+    for message in request.messages:
+        characters += len(message.content)
+        for document in message.documents:
+            if document.media_type.startswith("image/") or document.media_type == "application/pdf":
+                binary_documents += 1
+            else:
+                characters += document.size
+    input_tokens = characters // _CHARACTERS_PER_TOKEN + 1 + _BINARY_DOCUMENT_TOKENS * binary_documents
+    max_tokens = request.parameters.get("max_tokens")
+    return Usage(input_tokens, max_tokens if isinstance(max_tokens, int) else _OUTPUT_TOKENS)

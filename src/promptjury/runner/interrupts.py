@@ -13,42 +13,48 @@ T = TypeVar("T")
 
 
 class Interrupted(KeyboardInterrupt):
-    """`report` is what was finished; its files are written."""
+    """The run was interrupted. `report` holds what was finished, and its files are written."""
 
     def __init__(self, signal_number: int, report: Report) -> None:
         super().__init__()
-        self.report, self.exit_code = report, 128 + signal_number
+        self.report = report
+        self.exit_code = 128 + signal_number
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
     """Works inside a running event loop too, as in a notebook."""
+    if not _in_event_loop():
+        return asyncio.run(work)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, work).result()
+
+
+def _in_event_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)
+        return False
+    return True
 
 
 @contextmanager
 def cancel_on_signals(enabled: bool) -> Iterator[list[int]]:
-    """Inside, the first SIGINT or SIGTERM cancels the current task. Gives the list of signals received."""
+    """Inside, the first SIGINT or SIGTERM cancels the current task. Gives the list of the signals received."""
     received: list[int] = []
-    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    if not enabled or threading.current_thread() is not threading.main_thread():
+        yield received
+        return
+    task = asyncio.current_task()
+    loop = asyncio.get_running_loop()
 
-    def handle(number: int, _: object) -> None:
-        if not received and task:
+    def handle(number: int, _frame: object) -> None:
+        if task and not received:
             loop.call_soon_threadsafe(task.cancel)
         received.append(number)
 
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM) if enabled and threading.current_thread() is threading.main_thread() else ()
-    )
-    previous = {number: signal.signal(number, handle) for number in numbers}
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield received
     finally:

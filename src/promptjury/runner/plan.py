@@ -1,112 +1,133 @@
-"""From checked suites to the runs to make. All that can still be refused is refused here, before any call."""
+"""From checked suites to the runs to make."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
-from promptjury.common.problems import Diagnostic, Invalid, Problem
 from promptjury.common.values import digest
 from promptjury.comparison.baselines import Baselines
-from promptjury.model.messages import Usage
+from promptjury.model.calibration import CalibrationResult
+from promptjury.model.comparison import Comparison
+from promptjury.model.gate import Gate
 from promptjury.model.run import Run
 from promptjury.model.snapshot import Snapshot
 from promptjury.model.suite import Prompt, Suite
 from promptjury.model.summary import Summary
+from promptjury.model.variant import Baseline, Variant
 from promptjury.project.git import head_commit
 from promptjury.project.project import Project
 from promptjury.runner.options import Options
-from promptjury.runner.runner import positions_of
+from promptjury.runner.selection import CaseSelector
+
+STORED_OUTPUTS = "stored outputs"
+"""Stands in for the model of a suite that grades what its dataset holds."""
 
 
-class Planned(NamedTuple):
+class PlannedRun(NamedTuple):
     run: Run
     snapshot: Snapshot
 
 
-def plan(project: Project, suites: Sequence[Suite], options: Options, baselines: Baselines | None) -> Iterator[Planned]:
-    commit, now = head_commit(project.root), datetime.now(UTC)
-    for suite in suites:
-        gate = replace(suite.gate, regression=options.regression or suite.gate.regression)
-        prompt, grading = digest(_content(suite.prompt), 8), _grading_digest(suite)
-        for model in suite.prompt.models:
-            baseline, comparison = None, None
-            if baselines and options.regression != "off":
-                baseline, comparison = baselines.pair(suite, model, model_chosen=bool(options.model))
-                if gate.regression == "off":  # which this very change may have set, so say how it loosens the gate
-                    baseline, comparison = baselines.exempt("the suite has `regression: off`", comparison.loosened)
-            against = baseline and [
-                baseline.prompt and _content(baseline.prompt),
-                baseline.model,
-                baseline.stored,
-                baseline.skipped,
-            ]
-            cases = [
-                (case.id, case.digest, case.metadata, [spec.definition for spec in case.assertions])
-                for case in suite.cases
-            ]
-            run = Run(
-                id="",
-                suite=suite.name,
-                model=model,
-                project=suite.project,
-                description=suite.description,
-                source=suite.source,
-                argument=suite.argument,
-                model_chosen=bool(options.model),
-                prompt_version=suite.version or prompt,
-                suite_digest=digest([prompt, grading, cases, suite.sampling, gate, against], 16),
-                grading_digest=grading,
-                commit=commit,
-                started_at=now,
-                shard=options.part,
-                filtered=suite.filtered,
-                sampling=suite.sampling,
-                gate=gate,
-                comparison=comparison
-                and replace(comparison, gating=gate.regression_mode == "fail" and not comparison.exempt),
-            )
+def positions_of(run: Run, snapshot: Snapshot) -> range:
+    """The cases that a run has: every one, or every Nth for a shard."""
+    total = len(snapshot.suite.cases)
+    if run.shard:
+        return range(run.shard.index - 1, total, run.shard.count)
+    return range(total)
+
+
+def plan(
+    project: Project, suites: Sequence[Suite], options: Options, baselines: Baselines | None
+) -> Iterator[PlannedRun]:
+    commit = head_commit(project.root)
+    started_at = datetime.now(UTC)
+    selector = CaseSelector(project, options)
+    for whole_suite in suites:
+        for model in (STORED_OUTPUTS,) if whole_suite.output else whole_suite.prompt.models:
+            suite = selector.select(whole_suite, model)
+            if not suite.cases:
+                continue
+            gate = replace(suite.gate, regression=options.regression or suite.gate.regression)
+            baseline, comparison = _pair(suite, model, gate, options, baselines)
             snapshot = Snapshot(suite=suite, model=model, baseline=baseline)
-            yield Planned(replace(run, summary=Summary(total=len(positions_of(run, snapshot)))), snapshot)
+            run = _new_run(snapshot, gate, options, commit, started_at)
+            summary = Summary(total=len(positions_of(run, snapshot)))
+            yield PlannedRun(replace(run, comparison=comparison, summary=summary), snapshot)
 
 
-def _content(prompt: Prompt) -> object:
-    """A prompt less its model and the places where it was written."""
-    parts = [
-        (part.role, part.text, part.syntax, {name: formula.text for name, formula in (part.inputs or {}).items()})
-        for part in prompt.parts
-    ]
-    return [parts, prompt.parameters, prompt.output_schema, prompt.structured_output, prompt.tools, prompt.vars]
+def _pair(
+    suite: Suite, model: str, gate: Gate, options: Options, baselines: Baselines | None
+) -> tuple[Baseline | None, Comparison | None]:
+    if baselines is None or options.regression == "off":
+        return None, None
+    baseline, comparison = baselines.pair(suite, model, model_chosen=bool(options.model))
+    if gate.regression == "off":  # this very change may have set that, so keep how it loosens the gate
+        baseline, comparison = baselines.exempt("the suite has `regression: off`", comparison.loosened)
+    return baseline, replace(comparison, gating=gate.regression_mode == "fail" and not comparison.exempt)
 
 
-def _grading_digest(suite: Suite) -> str:
-    judges = {alias: (judge.models, _content(judge)) for alias, judge in suite.judges.items()}
-    return digest(
-        [
-            [spec.definition for spec in suite.assertions],
-            judges,
-            suite.default_judge,
-            suite.sampling.reducer,
-            suite.sampling.minimum_pass_rate,
-        ],
-        16,
+def _new_run(snapshot: Snapshot, gate: Gate, options: Options, commit: str | None, started_at: datetime) -> Run:
+    suite = snapshot.suite
+    prompt_digest = digest(_prompt_content(suite.prompt), 8)
+    grading_digest = _grading_digest(suite)
+    calibration = None
+    if suite.calibration:
+        calibration = CalibrationResult(assertion=suite.calibration.assertion, minimum=suite.calibration.minimum)
+    return Run(
+        id="",
+        suite=suite.name,
+        model=snapshot.model,
+        label=suite.label,
+        project=suite.project,
+        description=suite.description,
+        source=suite.source,
+        argument=suite.argument,
+        model_chosen=bool(options.model),
+        flags=options.flags_to_repeat(),
+        prompt_version=suite.version or prompt_digest,
+        prompt_digest=prompt_digest,
+        suite_digest=_suite_digest(snapshot, gate, prompt_digest, grading_digest),
+        grading_digest=grading_digest,
+        commit=commit,
+        started_at=started_at,
+        shard=options.parsed_shard,
+        filtered=suite.filtered,
+        sampling=suite.sampling,
+        gate=gate,
+        calibration=calibration,
     )
 
 
-def check_providers(project: Project, planned: Sequence[Planned], options: Options) -> None:
-    """Every model that a gate depends on must be set up and, under a cost cap, have a price."""
-    if options.replay:
-        return
-    own = {model for _, each in planned for model in (each.model, *each.suite.judges_of())}
-    old = {each.baseline.model for _, each in planned if each.baseline}
-    gating = {run.comparison.model for run, _ in planned if run.comparison and run.comparison.gating}
-    for model in sorted(filter(None, own | old)):
-        provider = project.provider(model)
-        if (problem := provider.missing_setup()) and (model in own or model in gating):
-            hint = problem.hint + " Only the baseline uses it: `--regression report` does without." * (model not in own)
-            source = project.node["providers"][provider.name].source
-            raise Invalid([Diagnostic("note", problem.message, hint, source, code="provider_setup")])
-        if options.max_cost is not None and provider.price(model.partition("/")[2], Usage(1, 1)) is None:
-            hint = f"Give `{provider.name}` `pricing: {{input: N, output: N}}` in promptjury.yaml (USD per million)."
-            raise Problem(f"the price of `{model}` is unknown, so --max-cost cannot be kept", hint)
+def _suite_digest(snapshot: Snapshot, gate: Gate, prompt_digest: str, grading_digest: str) -> str:
+    suite = snapshot.suite
+    baseline: object = snapshot.baseline
+    if isinstance(baseline, Variant):
+        baseline = [_prompt_content(baseline.prompt), baseline.model]
+    cases = [
+        (case.id, case.digest, case.metadata, [spec.definition for spec in case.assertions]) for case in suite.cases
+    ]
+    return digest([prompt_digest, grading_digest, cases, suite.sampling, suite.conversation, gate, baseline], 16)
+
+
+def _prompt_content(prompt: Prompt) -> list[object]:
+    """A prompt without its model and without the places where it was written."""
+    parts = []
+    for part in prompt.parts:
+        inputs = {name: expression.text for name, expression in (part.inputs or {}).items()}
+        parts.append((part.role, part.text, part.syntax, inputs))
+    content = [parts, prompt.parameters, prompt.output_schema, prompt.structured_output, prompt.tools, prompt.vars]
+    if prompt.handlers or prompt.builder or prompt.tools_field:
+        content += [prompt.handlers, prompt.builder, prompt.tools_field, prompt.max_steps]
+    return content
+
+
+def _grading_digest(suite: Suite) -> str:
+    judges = {alias: (judge.models, _prompt_content(judge)) for alias, judge in suite.judges.items()}
+    definitions = [spec.definition for spec in suite.assertions]
+    grading = [definitions, judges, suite.default_judge, suite.sampling.reducer, suite.sampling.minimum_pass_rate]
+    if suite.transform:
+        grading.append(suite.transform.text)
+    return digest(grading, 16)

@@ -1,168 +1,139 @@
-"""From what the user asks to a stored batch, and from there to its report."""
+"""A stored batch of runs, from its first call to its report."""
 
 import asyncio
-import atexit
-import shutil
-import tempfile
-from collections.abc import Sequence
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from promptjury import reports
-from promptjury.api.loading import SuitePath, names_of, open_project
-from promptjury.api.publishing import assemble, clear_disk_errors, report_folder, write_reports
-from promptjury.calls.client import Journal, ModelClient
-from promptjury.common.mistakes import read_settings
-from promptjury.common.problems import Invalid
-from promptjury.comparison.baselines import find_baselines
+from promptjury.calls.budget import Budget
+from promptjury.calls.cache import Cache, CacheMode
+from promptjury.calls.client import ModelClient
+from promptjury.calls.journal import Journal
+from promptjury.calls.pool import Pool
+from promptjury.calls.recording import Recorder, Replay
+from promptjury.common.disk import disk_errors_explained
+from promptjury.common.problems import Aborted, Problem, suggest
+from promptjury.comparison.variants import BaseProjects
 from promptjury.model.run import Calls, Report
-from promptjury.model.suite import Suite
-from promptjury.project.findings import Findings
 from promptjury.project.project import Project
 from promptjury.runner.batch import Job, execute
 from promptjury.runner.interrupts import Interrupted, cancel_on_signals
-from promptjury.runner.options import CacheMode, Options
-from promptjury.runner.plan import Planned, check_providers, plan
-from promptjury.runner.runner import Progress
-from promptjury.storage.omission import omit_details, omit_outputs
-from promptjury.storage.store import FOLDER, Batch, Store, StoredRun
-from promptjury.validation.selection import Selection, load_targets
+from promptjury.runner.options import Options
+from promptjury.runner.progress import NoProgress, Progress
+from promptjury.runner.report import assemble_report
+from promptjury.runner.runner import Services
+from promptjury.storage.omission import omit_outputs
+from promptjury.storage.store import Batch, Store
 
 
-@dataclass
+@dataclass(frozen=True)
+class FrontEnd:
+    """What the caller of a session decides."""
+
+    publish: Callable[[Report], None]
+    """Is called while the batch still counts as running, so that whoever watches it finds the reports written."""
+    progress: Progress | None = None
+    handles_signals: bool = True
+
+
+@dataclass(frozen=True)
 class Session:
-    """A batch that is stored and checked, and has yet to make its calls."""
-
     project: Project
+    options: Options
     store: Store
     batch: Batch
     jobs: list[Job]
-    switchboard: ModelClient
-    retrying: bool = False
+    replay: Replay | None
+    recorder: Recorder | None
 
-    @property
-    def options(self) -> Options:
-        return self.switchboard.options
+    async def run(self, front_end: FrontEnd) -> Report:
+        """Run what has not finished. A resumed run starts over, and the journal answers each call that it had made."""
+        with disk_errors_explained(), self.batch.locked():
+            due = [job for job in self.jobs if job.run.stopped or not job.run.finished_at]
+            for job in due:
+                _mark_unfinished(job)
+            return await self._carry_out(due, self.options.cache, Journal(self.batch.journal), front_end)
 
-    async def carry_out(self, progress: Progress | None, *, own_signals: bool) -> Report:
-        with clear_disk_errors(), self.batch.locked(), cancel_on_signals(own_signals) as signals:
-            reports.clear_folder(folder := report_folder(self.project.root, out=self.options.out))
-            journal = self.batch.folder / "calls.jsonl"
-            cache: CacheMode = "off" if self.retrying else self.options.cache
-            due = self._mark_retries() if self.retrying else self._mark_started(journal)
+    async def retry(self, case_ids: Collection[str], front_end: FrontEnd) -> Report:
+        """Run the named cases again, or the errored ones. Their new replies replace those in the cache."""
+        due = self._jobs_to_retry(case_ids)
+        cache: CacheMode = "off" if self.options.cache == "off" else "refresh"
+        with disk_errors_explained(), self.batch.locked():
+            return await self._carry_out(due, cache, None, front_end)
+
+    def detach(self) -> None:
+        """Run the batch in a process of its own."""
+        command = [sys.executable, "-P", "-m", "promptjury", "run", f"--resume={self.batch.id}"]
+        for name in ("out", "concurrency", "max_cost"):
+            value = getattr(self.options, name)
+            if value is not None:
+                command.append(f"--{name.replace('_', '-')}={value}")
+        log_path = self.batch.folder / "log.txt"
+        with log_path.open("ab") as log:
+            child = subprocess.Popen(
+                command, cwd=self.project.root, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+            )
+        while child.poll() is None and not self.batch.is_running():  # until then, a watcher would take it for dead
+            time.sleep(0.02)
+        if child.returncode is not None and not self.jobs[0].stored.header().finished_at:
+            raise Aborted("the run did not start", f"See {log_path}.")
+
+    async def _carry_out(self, due: list[Job], mode: CacheMode, journal: Journal | None, front_end: FrontEnd) -> Report:
+        cache = Cache(self.store.folder)
+        budget = None if self.options.max_cost is None else Budget(self.options.max_cost)
+        client = ModelClient(Pool(self.options.concurrency), cache, journal, self.replay, self.recorder, budget)
+        services = Services(self.project, client, BaseProjects(self.project), front_end.progress or NoProgress())
+        with cancel_on_signals(front_end.handles_signals) as signals:
             try:
-                await execute(due, self.switchboard, cache, progress)
+                await execute(due, services, mode)
             except asyncio.CancelledError:
                 if not signals:
                     raise
-            runs = [replace(job.run, results=job.stored.results) for job in self.jobs]
-            if not any(each.stopped or not each.finished_at for each in map(StoredRun.header, self.batch.runs())):
-                journal.unlink(missing_ok=True)
-            notices = [*self.batch.notices(), *filter(None, [self.switchboard.cache.trouble])]
-            report = assemble(list(map(omit_outputs, runs)) if self.options.omit_outputs else runs, self.store, notices)
-            write_reports(report, folder)
+            self.batch.drop_journal_if_finished()
+            report = self._report(cache.notices)
+            front_end.publish(report)
         if signals:
             raise Interrupted(signals[0], report)
         return report
 
-    def _mark_started(self, journal: Path) -> list[Job]:
-        """A resumed run starts over, with the journal answering each call that it had finished."""
-        self.switchboard.journal = Journal(journal)
-        due = [job for job in self.jobs if job.run.stopped or not job.run.finished_at]
-        for job in due:
-            if job.run.finished_at:
-                job.run = replace(
-                    job.run,
-                    finished_at=None,
-                    stopped=None,
-                    status="inconclusive",
-                    reason="the run has not finished",
-                    calls=Calls(),
-                )
-                job.stored.save(job.run)
-        return due
+    def _report(self, further_notices: list[str]) -> Report:
+        runs = [replace(job.run, results=job.stored.results) for job in self.jobs]
+        if self.options.omit_outputs:
+            runs = [omit_outputs(run) for run in runs]
+        return assemble_report(runs, self.store, self.batch.notices() + further_notices)
 
-    def _mark_retries(self) -> list[Job]:
-        due = [job for job in self.jobs if job.positions]
-        for job in due:
+    def _jobs_to_retry(self, case_ids: Collection[str]) -> list[Job]:
+        known_ids = set()
+        for job in self.jobs:
+            _check_finished(job, names_cases=bool(case_ids))
+            job.positions = []
             job.retried_at = datetime.now(UTC)
-        return due
+            for result in job.stored.results:
+                known_ids.add(result.id)
+                is_wanted = result.id in case_ids if case_ids else result.status == "errored"
+                if is_wanted:
+                    job.positions.append(result.position)
+        unknown = sorted(set(case_ids) - known_ids)
+        if unknown:
+            raise Problem(f"the run has no case `{unknown[0]}`", suggest(unknown[0], known_ids))
+        return [job for job in self.jobs if job.positions]
 
 
-def read_options(options: dict[str, Any]) -> Options:
-    return read_settings(
-        Options,
-        {name: value for name, value in options.items() if value is not None and value is not False and value != []},
-    )
+def _mark_unfinished(job: Job) -> None:
+    if job.run.finished_at:
+        reason = "the run has not finished"
+        job.run = replace(job.run, finished_at=None, stopped=None, status="inconclusive", reason=reason, calls=Calls())
+        job.stored.save(job.run)
 
 
-def load_checked(project: Project, targets: Sequence[SuitePath], selection: Selection) -> tuple[list[Suite], list[str]]:
-    """With the doubts that stop nothing, for the reports. Those say by themselves that a suite has no gate."""
-    findings = Findings(project.files)
-    suites = load_targets(project, names_of(targets), findings, selection)
-    findings.raise_if_stopped()
-    return suites, [str(found) for found in findings.diagnostics() if not found.code]
-
-
-def plan_runs(
-    project: Project, targets: Sequence[SuitePath], options: Options, *, live: bool
-) -> tuple[Options, list[Planned], list[str]]:
-    # Naming a model or a file to record to asks for live calls, whatever the project does by default.
-    if project.config.replay and not (options.replay or options.record or options.model):
-        findings = Findings(project.files)
-        with findings.at(None):
-            options = options.model_copy(update={"replay": project.recording()})
-        findings.raise_if_stopped()
-    live = live and not options.replay
-    selection = Selection(options.model, options.samples, options.case, options.where, options.project, live)
-    try:
-        suites, doubts = load_checked(project, targets, selection)
-    except Invalid as invalid:
-        raise Invalid(map(omit_details, invalid.diagnostics)) if options.omit_outputs else invalid from None
-    baselines = (
-        find_baselines(project, Store(project.root / FOLDER), options.baseline, suites) if options.baseline else None
-    )
-    planned = list(plan(project, suites, options, baselines))
-    notices = [*(baselines.notices() if baselines else ()), *(() if options.omit_outputs else doubts)]
-    return options, planned, notices
-
-
-def prepare(targets: Sequence[SuitePath], given: dict[str, Any]) -> Session:
-    with clear_disk_errors():
-        folder = report_folder(*targets, out=given.get("out"))
-        try:
-            project, options = open_project(*targets), read_options(given)
-            if options.resume:
-                return reopen(project, options)
-            options, planned, notices = plan_runs(project, targets, options, live=True)
-        finally:  # not sooner, as the last results.json may be the baseline; and even if the suite is invalid
-            reports.clear_folder(folder)
-        check_providers(project, planned, options)
-        store = Store(_scratch_folder() if options.omit_outputs else project.root / FOLDER)
-        switchboard = ModelClient(project, options, store.folder)
-        batch = store.add(
-            list(planned), notices, options.model_dump_json(include={"cache", "record", "replay"}).encode()
-        )
-        jobs = [Job.of(stored, snapshot) for stored, (_, snapshot) in zip(batch.runs(), planned, strict=True)]
-        return Session(project, store, batch, jobs, switchboard)
-
-
-def reopen(project: Project, options: Options) -> Session:
-    store = Store(project.root / FOLDER)
-    found = store.find(options.resume or "")
-    batch = found[0].batch
-    kept = Options.model_validate_json((batch.folder / "options.json").read_bytes())
-    options = options.model_copy(update={name: getattr(kept, name) for name in kept.model_fields_set})
-    jobs = [Job.of(stored, stored.snapshot()) for stored in found]
-    check_providers(project, [Planned(job.run, job.snapshot) for job in jobs], options)
-    return Session(project, store, batch, jobs, ModelClient(project, options, store.folder))
-
-
-def _scratch_folder() -> Path:
-    """For a cache and history that must not outlive this process."""
-    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(prefix="promptjury-"), ignore_errors=True)
-    return Path(folder)
+def _check_finished(job: Job, *, names_cases: bool) -> None:
+    run = job.run
+    has_every_result = len(job.stored.results) >= len(job.positions)
+    # The cases that a stopped run never asked are errored ones, and a retry of just some would leave them behind.
+    if not run.finished_at or not has_every_result or (run.stopped and names_cases):
+        raise Problem(f"run {run.id} has not finished", f"Finish it with `promptjury run --resume {run.id}`.")

@@ -2,91 +2,110 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import msgspec
 
+from promptjury.common.problems import Source
+from promptjury.common.secrets import hide_secrets_in_bytes
 from promptjury.model.results import CaseResult
-from promptjury.storage.formats import decode_result
+from promptjury.storage.formats import DECODING_ERRORS, damaged, decode_result
+
+T = TypeVar("T")
+
+
+class Span(NamedTuple):
+    """Where a line stands in its file, without its newline."""
+
+    offset: int
+    length: int
 
 
 class Log:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file: BinaryIO | None = None
-        self._end: int | None = None
+        self._end = 0
 
-    def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Each whole line and its offset. A torn last one is passed over, and cut off by the next append."""
-        offset = 0
-        if self.path.exists():
-            with self.path.open("rb") as file:
-                for line in file:
-                    if line.endswith(b"\n"):
-                        yield offset, line
-                        offset += len(line)
-        self._end = offset
+    def read(self, record_type: type[T]) -> Iterator[tuple[T, Span]]:
+        """Read this before appending. A torn last line is passed over, and the next append cuts it off."""
+        if not self.path.exists():
+            return
+        decoder = msgspec.json.Decoder(record_type)
+        with self.path.open("rb") as file:
+            for number, line in enumerate(file, start=1):
+                if not line.endswith(b"\n"):
+                    return
+                try:
+                    record = decoder.decode(line)
+                except DECODING_ERRORS as error:
+                    raise damaged("file of a stored run", error, Source(str(self.path), number)) from None
+                yield record, Span(self._end, len(line) - 1)
+                self._end += len(line)
 
-    def append(self, value: Any) -> tuple[int, int]:
-        """Returns the line's offset and length."""
-        if self._end is None:
-            self._end = sum(len(line) for _, line in self.lines())
+    def append(self, record: Any) -> Span:
         if self._file is None:
             self._file = self.path.open("ab")
             self._file.truncate(self._end)
-        line, offset = msgspec.json.encode(value) + b"\n", self._end
-        self._file.write(line)
+        line = hide_secrets_in_bytes(msgspec.json.encode(record))
+        self._file.write(line + b"\n")
         self._file.flush()
-        self._end += len(line)
-        return offset, len(line)
+        span = Span(self._end, len(line))
+        self._end += len(line) + 1
+        return span
 
     def close(self) -> None:
-        file, self._file = self._file, None
+        file = self._file
+        self._file = None
         if file:
             file.close()
-
-
-class _Placed(msgspec.Struct):
-    position: int
 
 
 class Results(Sequence[CaseResult]):
     """A run's results, read from disk as they are needed. The last line for a position replaces earlier ones."""
 
     def __init__(self, path: Path) -> None:
-        self.log = Log(path)
-        lines = self.log.lines()
-        self._places = {msgspec.json.decode(line, type=_Placed).position: (offset, len(line)) for offset, line in lines}
+        self._log = Log(path)
+        self._spans = {result.position: span for result, span in self._log.read(CaseResult)}
+        self._sorted_positions: list[int] | None = None
 
     def put(self, result: CaseResult) -> None:
-        self._places[result.position] = self.log.append(result)
-        self.__dict__.pop("_order", None)
+        self._spans[result.position] = self._log.append(result)
+        self._sorted_positions = None
 
-    @cached_property
-    def _order(self) -> list[int]:
-        return sorted(self._places)
+    def close(self) -> None:
+        self._log.close()
 
     def at(self, position: int) -> CaseResult | None:
-        return decode_result(next(self._read([position]))) if position in self._places else None
+        if position not in self._spans:
+            return None
+        return decode_result(next(self._read([position])))
 
     def encoded(self) -> Iterator[bytes]:
-        return self._read(self._order)
+        """Each result as its JSON."""
+        return self._read(self._positions())
 
     def __iter__(self) -> Iterator[CaseResult]:
         return map(decode_result, self.encoded())
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._spans)
 
     def __getitem__(self, index: Any) -> Any:
-        chosen = self._order[index]
-        return list(map(decode_result, self._read(chosen))) if isinstance(chosen, list) else self.at(chosen)
+        if isinstance(index, slice):
+            return [decode_result(line) for line in self._read(self._positions()[index])]
+        return self.at(self._positions()[index])
+
+    def _positions(self) -> list[int]:
+        if self._sorted_positions is None:
+            self._sorted_positions = sorted(self._spans)
+        return self._sorted_positions
 
     def _read(self, positions: list[int]) -> Iterator[bytes]:
-        if positions:
-            with self.log.path.open("rb", buffering=0) as file:
-                for position in positions:
-                    offset, length = self._places[position]
-                    yield os.pread(file.fileno(), length - 1, offset)
+        if not positions:
+            return
+        with self._log.path.open("rb", buffering=0) as file:
+            for position in positions:
+                span = self._spans[position]
+                yield os.pread(file.fileno(), span.length, span.offset)

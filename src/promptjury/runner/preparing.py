@@ -1,0 +1,125 @@
+"""From what the user asks for to a stored batch. All that can be refused is refused here, before any call."""
+
+import atexit
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from promptjury.common.problems import Invalid, Problem
+from promptjury.comparison.baselines import find_baselines
+from promptjury.model.suite import Suite
+from promptjury.project.findings import Findings
+from promptjury.project.project import Project
+from promptjury.runner.batch import Job
+from promptjury.runner.models import check_models
+from promptjury.runner.options import Options, read_options
+from promptjury.calls.recording import Recorder, Replay, read_recording
+from promptjury.comparison.recordings import base_recording
+from promptjury.model.snapshot import Snapshot
+from promptjury.runner.plan import PlannedRun, plan
+from promptjury.runner.session import Session
+from promptjury.storage.omission import omit_details
+from promptjury.storage.store import FOLDER, Store
+from promptjury.validation.selection import Selection, load_targets
+
+_KEPT_OPTIONS = {"cache", "record", "replay"}
+"""Those that a resumed run needs, and that its snapshot does not hold."""
+
+
+class Plan(NamedTuple):
+    options: Options
+    runs: list[PlannedRun]
+    notices: list[str]
+
+
+def load_checked(project: Project, targets: Sequence[str], selection: Selection) -> tuple[list[Suite], list[str]]:
+    """The suites, and the warnings to show in the reports. Raises Invalid."""
+    findings = Findings(project.files)
+    suites = load_targets(project, targets, findings, selection)
+    findings.raise_if_stopped()
+    warnings = [str(diagnostic) for diagnostic in findings.diagnostics() if not diagnostic.code]
+    return suites, warnings
+
+
+def make_plan(project: Project, targets: Sequence[str], options: Options, *, needs_keys: bool) -> Plan:
+    options = _with_default_recording(project, options)
+    live = needs_keys and not options.replay
+    selection = Selection(options.model, options.samples, options.case, options.where, options.project, live=live)
+    try:
+        suites, warnings = load_checked(project, targets, selection)
+    except Invalid as invalid:
+        if options.omit_outputs:
+            raise Invalid(map(omit_details, invalid.diagnostics)) from None
+        raise
+    baselines = None
+    if options.baseline:
+        baselines = find_baselines(project, Store(project.root / FOLDER), options.baseline, suites)
+    runs = list(plan(project, suites, options, baselines))
+    if not runs:
+        raise Problem("no case failed in the last run of these suites", "Leave out `--failed` to run them all.")
+    notices = baselines.notices() if baselines else []
+    if not options.omit_outputs:
+        notices += warnings
+    return Plan(options, runs, notices)
+
+
+def start_session(project: Project, plan: Plan) -> Session:
+    options = plan.options
+    check_models(project, plan.runs, options)
+    notices = list(plan.notices)
+    store = Store(project.root / FOLDER)
+    if options.omit_outputs:
+        store = Store(_scratch_folder())
+    elif not store.is_writable():
+        notices.append(f"This run is not kept in the history, because {FOLDER} cannot be written to.")
+        store = Store(_scratch_folder())
+    snapshots = [planned.snapshot for planned in plan.runs]
+    replay, recorder = open_recordings(project, options, snapshots)
+    batch = store.add(list(plan.runs), notices, options.model_dump(mode="json", include=_KEPT_OPTIONS))
+    jobs = [Job.of(stored, snapshot) for stored, snapshot in zip(batch.runs(), snapshots, strict=True)]
+    return Session(project, options, store, batch, jobs, replay, recorder)
+
+
+def reopen_session(project: Project, options: Options) -> Session:
+    """The stored batch that `options.resume` names."""
+    store = Store(project.root / FOLDER)
+    stored_runs = store.find(options.resume or "")
+    batch = stored_runs[0].batch
+    kept = read_options(batch.options())
+    options = options.model_copy(update={name: getattr(kept, name) for name in _KEPT_OPTIONS})
+    jobs = [Job.of(stored, stored.snapshot()) for stored in stored_runs]
+    check_models(project, [PlannedRun(job.run, job.snapshot) for job in jobs], options)
+    replay, recorder = open_recordings(project, options, [job.snapshot for job in jobs])
+    return Session(project, options, store, batch, jobs, replay, recorder)
+
+
+def open_recordings(
+    project: Project, options: Options, snapshots: Sequence[Snapshot]
+) -> tuple[Replay | None, Recorder | None]:
+    if options.record:
+        return None, Recorder(options.record)
+    if options.replay:
+        base_calls = base_recording(project, [snapshot.baseline for snapshot in snapshots], options.replay)
+        return Replay(read_recording(options.replay), base_calls), None
+    return None, None
+
+
+def _with_default_recording(project: Project, options: Options) -> Options:
+    """Naming a model or a file to record to asks for live calls, whatever the project does by default."""
+    asks_for_live_calls = options.record or options.model
+    if not project.config.replay or options.replay or asks_for_live_calls:
+        return options
+    findings = Findings(project.files)
+    with findings.at(None):
+        options = options.model_copy(update={"replay": project.recording()})
+    findings.raise_if_stopped()
+    return options
+
+
+def _scratch_folder() -> Path:
+    """For a cache and a history that must not outlive this process."""
+    folder = tempfile.mkdtemp(prefix="promptjury-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
