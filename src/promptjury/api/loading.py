@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from promptjury.authoring.evals import check_eval
-from promptjury.common.secrets import register_environment
 from promptjury.common.problems import Diagnostic, Problem
+from promptjury.common.secrets import register_environment
 from promptjury.project.discovery import root_of
 from promptjury.project.findings import Findings
 from promptjury.project.plugins import load_plugins

@@ -7,7 +7,7 @@ import signal
 import sys
 
 # Each adds its commands, in the order that `--help` lists them.
-from promptjury.cli import running, setup, inspecting, versions  # noqa: F401  # isort: skip
+from promptjury.cli import running, github, setup, inspecting, versions  # noqa: F401  # isort: skip
 from promptjury.cli.app import app
 
 

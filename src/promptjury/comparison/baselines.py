@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import count, some_of
@@ -12,13 +11,11 @@ from promptjury.comparison.ancestry import Ancestry
 from promptjury.comparison.changes import first_changed_line, prompt_diff
 from promptjury.comparison.loosening import loosened_gate, loosened_suite
 from promptjury.loading.loader import SuiteReader
-from promptjury.model.attempt import Attempt
 from promptjury.model.comparison import Comparison
-from promptjury.model.messages import Reply
 from promptjury.model.run import Run
-from promptjury.model.variant import Baseline, NoBaseline, StoredBaseline, Variant
-from promptjury.model.transcript import Transcript
 from promptjury.model.suite import Prompt, Suite
+from promptjury.model.transcript import Transcript
+from promptjury.model.variant import Baseline, NoBaseline, StoredBaseline, Variant
 from promptjury.project.discovery import SuiteFile
 from promptjury.project.findings import Findings, Reported
 from promptjury.project.git import Revision
@@ -84,7 +81,9 @@ class StoredRuns(Baselines):
             return self._skipped("the stored run omits its outputs")
         by_content: dict[str, dict[str, list[Transcript | None]]] = {}
         for result in old.results:
-            by_content.setdefault(result.digest, {})[result.id] = [attempt.transcript(result.messages) for attempt in result.attempts]
+            by_content.setdefault(result.digest, {})[result.id] = [
+                attempt.transcript(result.messages) for attempt in result.attempts
+            ]
         alike = ((case.id, by_content[case.digest]) for case in suite.cases if case.digest in by_content)
         stored = {name: replies.get(name) or next(iter(replies.values())) for name, replies in alike}
         loosened = list(loosened_gate(old.gate, suite.gate))

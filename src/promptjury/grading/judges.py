@@ -1,12 +1,11 @@
 """The judges of one attempt."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
-from functools import partial
-from promptjury.calls.client import Response
 from promptjury.calls.caller import Caller
-from promptjury.providers.errors import Halted
+from promptjury.calls.client import Response
 from promptjury.common.problems import Problem
 from promptjury.common.values import digest, quote
 from promptjury.grading.bindings import template_values
@@ -18,7 +17,7 @@ from promptjury.grading.metrics.expression import evaluate
 from promptjury.model.grades import JudgeCall
 from promptjury.model.messages import Message, Reply, Request
 from promptjury.model.suite import MessageTemplate, Prompt
-from promptjury.providers.errors import CallError
+from promptjury.providers.errors import CallError, Halted
 from promptjury.targets.rendering import build_request
 from promptjury.templating import TemplateError, compile_template
 

@@ -5,11 +5,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from promptjury.model.messages import Reply
-from promptjury.model.transcript import Transcript, Turn, split_into_turns
 
 from promptjury.model.grades import AssertionResult
-from promptjury.model.messages import FinishReason, Message, Origin, ToolCall, Usage
+from promptjury.model.messages import FinishReason, Message, Origin, Reply, ToolCall, Usage
+from promptjury.model.transcript import Transcript, Turn, split_into_turns
 
 Outcome = Literal["passed", "failed", "errored"]
 

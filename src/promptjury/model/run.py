@@ -10,11 +10,11 @@ from msgspec import Struct, field
 from promptjury.common import VERSION
 from promptjury.common.problems import Source
 from promptjury.model.calibration import CalibrationResult
-from promptjury.model.standings import Standings
 from promptjury.model.comparison import Comparison
 from promptjury.model.gate import Gate
 from promptjury.model.history import History
 from promptjury.model.results import CaseResult
+from promptjury.model.standings import Standings
 from promptjury.model.suite import Sampling
 from promptjury.model.summary import Check, Classification, Status, Summary
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from promptjury.common.values import digest
@@ -118,7 +117,8 @@ def _prompt_content(prompt: Prompt) -> list[object]:
     for part in prompt.parts:
         inputs = {name: expression.text for name, expression in (part.inputs or {}).items()}
         parts.append((part.role, part.text, part.syntax, inputs))
-    content = [parts, prompt.parameters, prompt.output_schema, prompt.structured_output, prompt.tools, prompt.vars]
+    content: list[object] = [parts, prompt.parameters, prompt.output_schema, prompt.structured_output]
+    content += [prompt.tools, prompt.vars]
     if prompt.handlers or prompt.builder or prompt.tools_field:
         content += [prompt.handlers, prompt.builder, prompt.tools_field, prompt.max_steps]
     return content

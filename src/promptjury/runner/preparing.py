@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from promptjury.calls.recording import Recorder, Replay, read_recording
 from promptjury.common.problems import Invalid, Problem
 from promptjury.comparison.baselines import find_baselines
+from promptjury.comparison.recordings import base_recording
+from promptjury.model.snapshot import Snapshot
 from promptjury.model.suite import Suite
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
 from promptjury.runner.batch import Job
 from promptjury.runner.models import check_models
 from promptjury.runner.options import Options, read_options
-from promptjury.calls.recording import Recorder, Replay, read_recording
-from promptjury.comparison.recordings import base_recording
-from promptjury.model.snapshot import Snapshot
 from promptjury.runner.plan import PlannedRun, plan
 from promptjury.runner.session import Session
 from promptjury.storage.omission import omit_details

@@ -34,7 +34,8 @@ class CaseSelector:
                 statuses.setdefault(result.id, result.status)
             if run.filtered or run.shard:
                 continue
-            if len(stored.results) < run.summary.total:  # it was cut short, and the cases that it never ran did not pass
+            was_cut_short = len(stored.results) < run.summary.total
+            if was_cut_short:  # the cases that it never ran did not pass
                 return {case.id for case in suite.cases if statuses.get(case.id) != "passed"}
             break
         return {case_id for case_id, status in statuses.items() if status != "passed"}

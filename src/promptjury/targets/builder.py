@@ -3,7 +3,6 @@
 from typing import Any
 
 from promptjury.calls.caller import Caller
-from promptjury.common.problems import Problem
 from promptjury.common.values import quote
 from promptjury.model.code import UserCode
 from promptjury.model.messages import Message

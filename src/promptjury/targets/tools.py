@@ -24,7 +24,9 @@ class Toolbox:
         self._tools = {tool.name: tool for tool in tools}
         self._handlers = handlers
         self._shared_vars = shared_vars
-        self._templates = {name: TreeTemplate(handler.returns) for name, handler in handlers.items() if not handler.literal}
+        self._templates = {
+            name: TreeTemplate(handler.returns) for name, handler in handlers.items() if not handler.literal
+        }
 
     def ends_turn(self, calls: Sequence[ToolCall]) -> bool:
         """A tool that the suite offers but does not answer, such as a hand-over to a person, ends the turn."""

@@ -8,7 +8,7 @@ from promptjury.calls.caller import Caller
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.common.values import quote
-from promptjury.model.messages import Message, Origin, Request
+from promptjury.model.messages import Message, Origin, Request, Role
 from promptjury.model.suite import Case, Conversation, Expression, SimulatedUser
 from promptjury.model.transcript import Transcript
 from promptjury.providers.errors import CallError, Halted
@@ -104,9 +104,10 @@ class ModelUser(User):
     def _request(self, case: Case, transcript: Transcript) -> Request:
         goal = compile_template(self._user.goal).render(case_bindings(case.fields_with(self._shared_vars)))
         messages = [Message("system", _INSTRUCTIONS.format(goal=goal)), Message("user", "Hello! How can I help you?")]
+        # The roles are swapped, because this model speaks as the assistant of its own chat.
         for message in transcript.opening + transcript.added_messages:
             if message.role in ("user", "assistant") and message.content.strip():
-                role = "assistant" if message.role == "user" else "user"  # it speaks as the assistant of its own chat
+                role: Role = "assistant" if message.role == "user" else "user"
                 _append(messages, Message(role, message.content))
         return Request("", tuple(messages), self._user.parameters)
 
