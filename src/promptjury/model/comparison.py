@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from promptjury.common.problems import Source
 from promptjury.model.attempt import Outcome
+from promptjury.model.preference import Preference
 from promptjury.model.summary import Summary
 
 Change = Literal["regressed", "unconfirmed", "flaky", "fixed", "unchanged", "not_compared"]
@@ -16,7 +17,7 @@ Change = Literal["regressed", "unconfirmed", "flaky", "fixed", "unchanged", "not
 
 - regressed: it went from pass to fail, and fresh samples confirmed that.
 - unconfirmed: it went from pass to fail, and no fresh samples settled whether that was chance.
-- flaky: it went from pass to fail, was sampled again, and was cleared.
+- flaky: it changed one way or the other, was sampled again, and was cleared.
 - fixed: it went from fail to pass, and no fresh samples contradicted that.
 """
 
@@ -27,22 +28,19 @@ RegressionRule = Literal["critical", "broken", "overall", "part", "score", "cost
 
 
 class Sample(Struct, omit_defaults=True):
-    """One fresh run of one side of a case, without its text."""
+    """One run of one side of a case, without its text. With `sampling`, it stands for all of that run's attempts."""
 
     status: Outcome
-    passed: tuple[bool | None, ...] = ()
-    """One entry for each assertion, in order. It is null where the assertion errored."""
-    scores: tuple[float | None, ...] = ()
-    """One entry for each assertion, in order."""
+    passed: dict[str, bool] = {}
+    """By the assertion's name. An assertion that errored is left out."""
+    scores: dict[str, float] = {}
     cost_usd: float | None = None
     latency_ms: float | None = None
 
 
 class SamplePair(Struct):
-    """Both sides of a case, run again at the same time and without the cache."""
+    """One run of both sides of a case."""
 
-    purpose: Literal["case", "round"]
-    """`case` if it was drawn to settle this case, or `round` if it belongs to a new run of many cases."""
     base: Sample
     head: Sample
 
@@ -56,10 +54,10 @@ class Draws(Struct):
 
 
 class Confirmation(Struct):
-    """The fresh samples of one case."""
+    """The fresh samples of one case, drawn from both sides at the same time and without the cache."""
 
     planned: int
-    """The most pairs that could have been drawn. Drawing stops as soon as the answer is clear."""
+    """How many pairs were asked for."""
     base: Draws = field(default_factory=Draws)
     head: Draws = field(default_factory=Draws)
     pairs: list[SamplePair] = []
@@ -151,6 +149,7 @@ class Comparison(Struct, kw_only=True):
     scores: list[ScoreChange] = []
     parts: list[PartChange] = []
     """Worst first: every slice, and each class and assertion in which some case changed."""
+    preference: Preference | None = None
 
     screen_only: bool = False
     """No fresh samples could be drawn, as against a stored run. Only the first run of each case is evidence."""

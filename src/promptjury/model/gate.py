@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from promptjury.common.problems import Source
+from promptjury.model.preference import PairwiseJudge
 
 RegressionMode = Literal["fail", "report", "off"]
 RuleType = Literal[
@@ -32,14 +33,6 @@ class Policy(Struct, frozen=True):
     version: str | None = None
 
 
-class Prefer(Struct, frozen=True):
-    """Asks a judge which side's output is the better one."""
-
-    rubric: str
-    provider_id: str | None = None
-    """The judge, as PROVIDER/MODEL. Without one, the suite's default judge is used."""
-
-
 class RegressionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The settings of `verdict.regression`, apart from its mode."""
 
@@ -54,9 +47,9 @@ class RegressionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_cost_increase: float | None = None
     """A share of the baseline's cost: 0.25 allows a quarter more."""
     max_latency_increase: float | None = None
-    max_calls: float = 12.0
-    """In multiples of one plain run of the suite."""
-    prefer: Prefer | None = None
+    max_calls: float | None = None
+    """In multiples of one plain run of the suite. comparison/sampling.py has the default."""
+    prefer: PairwiseJudge | None = None
 
 
 class KnownFailure(Struct, frozen=True):

@@ -13,6 +13,7 @@ from promptjury.model.attempt import Attempt, Outcome
 from promptjury.model.comparison import Change, Confirmation
 from promptjury.model.grades import AssertionResult
 from promptjury.model.messages import Document, Message
+from promptjury.model.preference import CasePreference
 
 _NAME_LENGTH = 60
 _GENERATED_ID = re.compile(r"[0-9a-f]{10}(-\d+)?")
@@ -24,6 +25,8 @@ class BaseResult(Struct, kw_only=True):
     status: Outcome | None = None
     score: float | None = None
     skipped: str | None = None
+    edited: bool = False
+    """It is skipped although the baseline has a case with this id, so a failure now may be a regression."""
     same_request: bool = False
     """Both sides make the same request, so the case's own attempts stand for both and none are repeated here."""
     attempts: list[Attempt] = []
@@ -53,6 +56,7 @@ class CaseResult(Struct, kw_only=True):
     documents: tuple[Document, ...] = ()
     attempts: list[Attempt]
     base: BaseResult | None = None
+    preference: CasePreference | None = None
 
     @property
     def name(self) -> str:
