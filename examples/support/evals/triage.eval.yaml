@@ -3,9 +3,9 @@ description: Routes a customer's message to the team that should answer it
 project: support
 
 prompt:
-  model: ollama/smollm2
+  model: ollama/smollm2:1.7b
   parameters: {temperature: 0, max_tokens: 40}
-  vars: {teams: [billing, shipping, account]}
+  vars: {teams: [billing, shipping, account, returns]}
   messages:
     - {role: system, file: ../prompts/triage.md}
     - {role: user, content: "{{message}}"}
