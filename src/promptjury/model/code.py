@@ -9,5 +9,7 @@ class UserCode(Struct, frozen=True, omit_defaults=True):
     function: str | None = None
     """MODULE:NAME."""
     command: tuple[str, ...] | None = None
+    keywords: tuple[str, ...] | None = None
+    """The names of a tool's arguments. A function that has parameters of these names gets them as keywords."""
     persistent: bool = False
     """The command stays alive, and answers each line of JSON that it reads with one line of JSON."""

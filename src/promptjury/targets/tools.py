@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from promptjury.calls.caller import Caller
 from promptjury.common import limits
 from promptjury.common.problems import Problem
@@ -58,10 +60,10 @@ class Toolbox:
         handler = self._handlers[call.name]
         if handler.code:
             role = f"tool {call.name}"
+            parameters = self._tools[call.name].parameters or {}
+            code = replace(handler.code, keywords=tuple(parameters.get("properties", ())))
             try:
-                return await caller.run_variant_code(
-                    handler.code, call.arguments, role=role, step=step, cached=handler.cache
-                )
+                return await caller.run_variant_code(code, call.arguments, role=role, step=step, cached=handler.cache)
             except CallError as error:
                 raise CallError(f"the tool `{call.name}` failed: {error}") from None
         if handler.literal:
