@@ -1,4 +1,4 @@
-"""Report to text, one file a format. Importing a format's module registers it."""
+"""A report as text, with a module for each format. Importing a format's module registers it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +7,7 @@ from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Problem, suggest
 from promptjury.model.run import Report
 from promptjury.reports import annotations, console, html, junit, markdown, results_json  # noqa: F401
+from promptjury.reports.overview import Overview
 from promptjury.reports.registry import REPORTERS, Reporter
 
 
@@ -17,18 +18,25 @@ def get_reporter(name: str) -> Reporter:
 
 
 def render(report: Report, name: str) -> Iterable[str]:
-    text = get_reporter(name).render(report)
-    return [text] if isinstance(text, str) else text
+    return _pieces(get_reporter(name).render(report))
 
 
 def clear_folder(folder: Path) -> None:
-    """Remove our own files and no others, so that no stale green survives."""
-    for each in REPORTERS.values():
-        if each.file:
-            (folder / each.file).unlink(missing_ok=True)
+    """Removes our own files and no others, so that no stale verdict survives."""
+    for reporter in REPORTERS.values():
+        if reporter.file:
+            (folder / reporter.file).unlink(missing_ok=True)
 
 
 def write_folder(report: Report, folder: Path) -> None:
-    for name in dict.fromkeys(["json", *REPORTERS]):  # results.json first, as the others can be made again from it
-        if file := REPORTERS[name].file:
-            write_atomically(folder / file, (piece.encode(errors="replace") for piece in render(report, name)))
+    """results.json is written first, because the other files can be made again from it."""
+    overview = Overview(report)
+    for name in dict.fromkeys(["json", *REPORTERS]):
+        reporter = REPORTERS[name]
+        if reporter.file:
+            pieces = _pieces(reporter.render_overview(overview))
+            write_atomically(folder / reporter.file, (piece.encode(errors="replace") for piece in pieces))
+
+
+def _pieces(text: Iterable[str]) -> Iterable[str]:
+    return [text] if isinstance(text, str) else text

@@ -1,110 +1,194 @@
-"""Console text: it opens on what failed and why, and ends on the verdict."""
+"""Console text. It leads with the overview, goes on to the cases and each run's figures, and ends on the verdict."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from promptjury.common.values import as_text, clip, count, quote
-from promptjury.model.comparison import Comparison
-from promptjury.model.results import CaseResult
+from promptjury.common.values import clip, count, quote
 from promptjury.model.run import Report, Run
-from promptjury.model.summary import Classification
-from promptjury.reports import phrases
-from promptjury.reports.registry import reporter
+from promptjury.reports import cases, details, phrases
+from promptjury.reports.edits import Passage
+from promptjury.reports.overview import Finding, Overview
+from promptjury.reports.registry import overview_reporter
 from promptjury.reports.terminal import log_safe, paint
+from promptjury.reports.transcripts import one_line
 
+_CASES_NAMED = 10
 _CASES_SHOWN = 20
-_DIFF_LINES_SHOWN = 30
-_MARKS = {"passed": "PASS", "failed": "FAIL", "inconclusive": "????"}
-
-Line = tuple[str, str, str]
-"""A word that is coloured, its meaning, and the rest."""
-_BLANK: Line = ("", "", "")
+_PASSAGES_SHOWN = 8
+_REASONS_SHOWN = 10
+_CELL_LENGTH = 100
+_CHECK_MARKS = {"passed": "PASS", "failed": "FAIL", "inconclusive": "????", "skipped": "SKIP"}
 
 
-@reporter("console", file="console.txt")
+class Styled(NamedTuple):
+    text: str
+    style: str
+
+
+Line = list[str | Styled]
+_BLANK: Line = []
+
+
 def render(report: Report, *, colour: bool = False) -> Iterator[str]:
-    for word, meaning, rest in _lines(report):
-        safe = log_safe(word + rest)
-        yield (paint(safe[: len(word)], meaning, colour) if word else "") + safe[len(word) :] + "\n"
+    return render_overview(Overview(report), colour=colour)
 
 
-def _lines(report: Report) -> Iterator[Line]:
-    for run in report.runs:
-        yield from _failures(run, named=len(report.runs) > 1)
-    for run in report.runs:
-        yield from _totals(run)
+@overview_reporter("console", file="console.txt")
+def render_overview(overview: Overview, *, colour: bool = False) -> Iterator[str]:
+    for line in _lines(overview):
+        spans = [span if isinstance(span, Styled) else Styled(span, "") for span in line]
+        if colour:
+            yield "".join(paint(log_safe(span.text), span.style, colour) for span in spans) + "\n"
+        else:
+            yield log_safe("".join(span.text for span in spans)) + "\n"
+
+
+def _lines(overview: Overview) -> Iterator[Line]:
+    lead = list(_lead(overview))
+    if lead or overview.findings:  # otherwise the verdict at the end is only a few lines away
+        yield _verdict(overview)
+        yield from lead
         yield _BLANK
-    yield from (("!", "caveat", f" {notice}") for notice in report.notices)
-    yield report.status.upper(), report.status, f"  {phrases.verdict(report)}"
+    for run in overview.runs:
+        yield from _findings(overview, run)
+    for run in overview.runs:
+        yield from _run_figures(run)
+        yield _BLANK
+    for notice in overview.report.notices:
+        yield _warning(notice)
+    yield _verdict(overview)
 
 
-def _failures(run: Run, *, named: bool) -> Iterator[Line]:
-    shown, errors_seen = 0, Counter[str]()
-    for result in phrases.worst(run, _CASES_SHOWN):
-        if error := phrases.telling_attempt(result.attempts, result.status).error:
-            errors_seen[error] += 1
-            if errors_seen[error] > 1:  # an outage is one message, not twenty
-                continue
+def _verdict(overview: Overview) -> Line:
+    status = overview.report.status
+    heading = status.upper() + overview.heading.removeprefix(status)
+    separator = "  " if overview.heading == status else ": "
+    return [Styled(heading, overview.tone), separator, overview.answer]
+
+
+def _warning(text: str, margin: str = "") -> Line:
+    return [margin, Styled("!", "warning"), f" {text}"]
+
+
+def _lead(overview: Overview) -> Iterator[Line]:
+    if overview.change:
+        yield [overview.change]
+    yield from map(_warning, overview.warnings)
+    if len(overview.runs) > 1:
+        yield _BLANK
+        rows = [(row.title, row.verdict, row.passed, row.change, row.note) for row in overview.rows]
+        yield from _table(details.Table(("Run", "Verdict", "Passed", "Change", "Notes"), rows), margin="")
+    for standings in overview.report.standings:
+        yield _BLANK
+        yield from _table(details.standings_table(standings), margin="")
+    if overview.worse_cases:
+        yield _BLANK
+        yield from _worse_cases(overview)
+    for edit in overview.edits:
+        suites = ", ".join(dict.fromkeys(run.suite for run in edit.runs))
+        yield _BLANK
+        yield [Styled(f"What changed in {clip(suites, _CELL_LENGTH)}", "bold")]
+        yield from map(_passage, edit.passages[:_PASSAGES_SHOWN])
+        if not edit.passages:
+            yield ["  Only spacing changed."]
+        yield from _more(len(edit.passages) - _PASSAGES_SHOWN, "more change")
+
+
+def _worse_cases(overview: Overview) -> Iterator[Line]:
+    yield [Styled("Cases that got worse", "bold")]
+    named = overview.worse_cases[:_CASES_NAMED]
+    for run, result, state in named:
+        place = f" in {phrases.title(run)}" if len(overview.runs) > 1 else ""
+        reason = one_line(cases.reasons(result, state)[0], _CELL_LENGTH)
+        yield [f"  {one_line(result.name, _CELL_LENGTH)} ", Styled(state, state), f"{place}: {reason}"]
+    yield from _more(overview.worse_count - len(named), "more case")
+
+
+def _passage(passage: Passage) -> Line:
+    """The marks are those of `git diff --word-diff`."""
+    line: Line = [f"  {passage.file}: " if passage.file else "  "]
+    for kind, text in passage.pieces:
+        words = text.rstrip()
+        if kind == "removed":
+            line.append(Styled(f"[-{words}-]", kind))
+        elif kind == "added":
+            line.append(Styled(f"{{+{words}+}}", kind))
+        else:
+            line.append(words)
+        line.append(text.removeprefix(words))
+    return line[:-1]
+
+
+def _more(number: int, noun: str) -> Iterator[Line]:
+    if number > 0:
+        yield [Styled(f"  ... and {count(number, noun)}.", "dim")]
+
+
+def _findings(overview: Overview, run: Run) -> Iterator[Line]:
+    found = overview.findings_of(run)
+    errors_seen = set()
+    shown = 0
+    for finding in found.worst[:_CASES_SHOWN]:
+        error = cases.telling_attempt(finding.result.attempts, finding.result.status).error
+        if error and error in errors_seen:  # an outage gets one message, not twenty
+            continue
+        errors_seen.add(error)
         shown += 1
-        yield from case_lines(result, f"{phrases.title(run)}  " if named else "")
+        yield from _finding(finding, name_run=len(overview.runs) > 1)
         yield _BLANK
-    if (more := run.summary.total - run.summary.passed - shown) > 0:
-        yield f"... and {count(more, 'more case')} of {run.suite} that did not pass.", "dim", ""
+    left_out = found.counts.total() - shown
+    if left_out:
+        yield [Styled(f"... and {count(left_out, 'more case')} of {run.suite}, in the full report.", "dim")]
         yield _BLANK
 
 
-def case_lines(result: CaseResult, prefix: str = "") -> Iterator[Line]:
-    word = phrases.standing(result)
-    yield word.upper(), word, f"  {prefix}{clip(result.id, 100)}  {result.source.file}:{result.source.line}"
-    yield from (
-        ("", "", "    " + clip(reason, 600).replace("\n", "\n      ")) for reason in phrases.reasons(result)[:10]
-    )
-    asked = next((turn.content for turn in reversed(result.messages) if turn.role == "user"), None)
-    # The longest variable in the question tells one case from another better than the prompt around it does.
-    filled = [text for text in map(as_text, result.variables.values()) if asked and text in asked and len(text) > 3]
-    if given := max(filled, key=len, default=asked or result.variables):
-        yield "    input:", "dim", f"  {quote(given, 200)}"
-    if result.change in ("regressed", "flaky") and result.base and result.base.attempts:
-        yield from _output("before", phrases.telling_attempt(result.base.attempts, "passed").output)
-    yield from _output("output", phrases.telling_attempt(result.attempts, result.status).output)
+def _finding(finding: Finding, *, name_run: bool) -> Iterator[Line]:
+    run, result, state = finding
+    heading = [phrases.title(run)] if name_run else []
+    heading.append(clip(result.name, _CELL_LENGTH))
+    if result.name != result.id:
+        heading.append(f"(id {result.id})")
+    heading.append(f"{result.source.file}:{result.source.line}")
+    yield [Styled(state.upper(), state), "  ", "  ".join(heading)]
+    for reason in cases.reasons(result, state)[:_REASONS_SHOWN]:
+        yield ["    " + clip(reason, 1000).replace("\n", "\n      ")]
+    if given := cases.case_input(result):
+        yield [Styled("    input:", "dim"), f"  {quote(given, 200)}"]
+    for side in cases.sides(result, state):
+        label = f"    {side.name.lower()}:"
+        if side.is_transcript:
+            yield [Styled(label, "dim")]
+            yield from ([f"      {step}"] for step in side.text.split("\n"))
+        else:
+            yield [Styled(label.ljust(len("    output: ")), "dim"), one_line(side.text, 300)]
 
 
-def _output(name: str, text: str | None) -> Iterator[Line]:
-    if text:
-        yield f"    {name}:", "dim", " " + clip(" ".join(text[:1000].split()), 300)
+def _run_figures(run: Run) -> Iterator[Line]:
+    yield [Styled(phrases.title(run), "bold"), f"  run {run.id}"]
+    for fact in details.facts(run):
+        yield [f"  {fact}"]
+    for check in run.checks:
+        yield ["  ", Styled(_CHECK_MARKS[check.status], check.status), f"  {check.id}: {check.reason}"]
+    for caveat in phrases.caveats(run):
+        yield _warning(caveat, margin="  ")
+    for table in details.tables(run):
+        yield _BLANK
+        yield from _table(table, margin="  ")
 
 
-def _totals(run: Run) -> Iterator[Line]:
-    summary = run.summary
-    yield phrases.title(run), "bold", f"  run {run.id}"
-    yield "", "", f"  {phrases.pass_rate(summary)}; {summary.failed:,} failed, {summary.errored:,} errored"
-    yield "", "", f"  {'; '.join(phrases.figures(run))}"
-    if run.classification:
-        yield from _classification(run.classification)
-    if run.comparison:
-        yield from _comparison(run.comparison, decided=not run.shard)
-    yield from ((f"  {_MARKS[check.status]}", check.status, f"  {check.id}: {check.reason}") for check in run.checks)
-    yield from (("  !", "caveat", f" {caveat}") for caveat in phrases.caveats(run))
+def _table(table: details.Table, margin: str) -> Iterator[Line]:
+    rows = [[one_line(cell, _CELL_LENGTH) for cell in row] for row in table.rows]
+    header = [cell.replace("`", "") for cell in table.header]
+    first, *others = aligned([header, *rows])
+    yield [margin, Styled(first, "dim")]
+    yield from ([margin + line] for line in (*others, *table.notes))
 
 
-def _classification(classes: Classification) -> Iterator[Line]:
-    yield (
-        "",
-        "",
-        f"  {phrases.class_figures(classes)}",
-    )
-    for each in classes.confusions[:3]:
-        yield "", "", f"    {each.count:,} x {quote(each.expected, 50)} taken for {quote(each.predicted, 50)}"
-
-
-def _comparison(comparison: Comparison, *, decided: bool) -> Iterator[Line]:
-    if comparison.before:
-        yield "", "", f"  against {comparison.baseline}: {phrases.changes(comparison)}"
-    yield from (("", "", f"    {name}: {before} -> {after}") for name, before, after in phrases.movements(comparison))
-    diff = comparison.prompt_diff.split("\n")[2:]
-    for line in diff[:_DIFF_LINES_SHOWN]:
-        yield f"    | {clip(line, 200)}", {"+": "passed", "-": "failed"}.get(line[:1], "dim"), ""
-    if len(diff) > _DIFF_LINES_SHOWN:
-        yield f"    | ... {count(len(diff) - _DIFF_LINES_SHOWN, 'more line')}", "dim", ""
-    if not comparison.gating and (decided or comparison.exempt):
-        yield "", "", f"  {comparison.reason}" + ("" if comparison.exempt else " (reported only; it gates nothing)")
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The rows as lines with their columns lined up. A column with nothing under its header is left out."""
+    padded = []
+    for column in zip(*rows, strict=True):
+        if any(column[1:]):
+            width = max(map(len, column))
+            padded.append([cell.ljust(width) for cell in column])
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]

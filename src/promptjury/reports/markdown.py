@@ -1,105 +1,208 @@
-"""The report as GitHub-flavoured Markdown: summary.md, the job summary and the pull request's comment."""
+"""The report as GitHub-flavoured Markdown: summary.md, the job summary and the pull request's comment.
 
-import re
-from functools import cache
-from typing import TYPE_CHECKING
+Each function gives blocks, which blank lines separate. Text from a suite, a case or a model goes through `code`,
+`block` or `prose`. Every list is cut to `room` items, and `room` shrinks until the text fits.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote
 
-from promptjury.common.assets import asset
 from promptjury.common.limits import MIB
-from promptjury.common.problems import Diagnostic
-from promptjury.common.values import as_text, clip, count
-from promptjury.model.attempt import Attempt
-from promptjury.model.run import Report
-from promptjury.reports import phrases
-from promptjury.reports.registry import reporter
-from promptjury.reports.terminal import log_safe
-from promptjury.reports.triage import is_regression, worst_cases, worst_runs
-
-if TYPE_CHECKING:
-    from jinja2 import Template
+from promptjury.common.problems import Diagnostic, Source
+from promptjury.common.values import count
+from promptjury.model.run import Report, Run
+from promptjury.reports import cases, details, markup, phrases
+from promptjury.reports.edits import Passage
+from promptjury.reports.markup import block, bullets, code, folded, prose
+from promptjury.reports.overview import MOST_CASES, Finding, Overview, RunRow
+from promptjury.reports.registry import overview_reporter
 
 SUMMARY_BYTES = MIB
-"""GitHub discards a larger job summary whole."""
+"""GitHub discards a job summary that is larger."""
 
-_ICONS = {"passed": "✅", "failed": "❌", "invalid": "❌", "inconclusive": "⚠️", "ungated": "ℹ️"}
-_MOST_CASES = 50
+_ICONS = {
+    "passed": "✅",
+    "failed": "❌",
+    "invalid": "❌",
+    "inconclusive": "⚠️",
+    "warning": "⚠️",
+    "ungated": "ℹ️",
+    "skipped": "➖",
+}
 _MOST_ITEMS = 1000
+_RUNS_ON_FIRST_SCREEN = 10
+_CASES_ON_FIRST_SCREEN = 8
+_EDITS_ON_FIRST_SCREEN = 3
+_PASSAGES_ON_FIRST_SCREEN = 5
+_REASONS_SHOWN = 8
+_OUTPUT_LENGTH = 800
+_TRANSCRIPT_LENGTH = 2800
 
-_WORD = re.compile(r"(?:`[^`]*`|\S)+")
-_PLAIN_WORD = re.compile(
-    r"""(?!.*(?:www\.|gh-\d|:\w+:)(?#links and emoji))
-    [("']* (?: `[^`]+` | [-+]?\$?[^\W_]+ (?:[-_.,/'–=:][^\W_]+)* | [^\x00-\x7f]+ ) [%)"'.,;:?…]*
-    | [=<>]=?""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
-
-@reporter("markdown", file="summary.md")
-def render(report: Report) -> str:
-    return markdown(report)
+@overview_reporter("markdown", file="summary.md")
+def render_overview(overview: Overview, limit: int = SUMMARY_BYTES) -> str:
+    return _fitted(lambda room: _report(overview, room), limit)
 
 
 def markdown(report: Report, limit: int = SUMMARY_BYTES) -> str:
-    """At most `limit` bytes, spent on the worst first."""
-    cases = worst_cases(report, _MOST_CASES)[:_MOST_CASES]
-    return _fitted("report", limit, report=report, runs=worst_runs(report), worst_cases=cases)
+    """At most `limit` bytes, which are spent on the worst first."""
+    return render_overview(Overview(report), limit)
 
 
 def markdown_diagnostics(status: str, diagnostics: list[Diagnostic], limit: int) -> str:
-    """What stands in for the report when nothing ran."""
-    return _fitted("not-run", limit, status=status, diagnostics=diagnostics)
+    """What stands in for the report when no case was run."""
+
+    def blocks(room: int) -> Iterator[str]:
+        yield f"## {_ICONS[status]} promptjury: {status}"
+        yield "No case was run."
+        yield bullets([_diagnostic(found) for found in diagnostics[:room]])
+        yield _more(len(diagnostics) - room, "more finding")
+
+    return _fitted(blocks, limit)
 
 
-def _fitted(name: str, limit: int, **values: object) -> str:
-    """A template cuts each of its lists to `room` items, and counts what it leaves out."""
+def _diagnostic(found: Diagnostic) -> str:
+    place = f"{code(str(found.source))}: " if found.source else ""
+    return f"{place}{prose(found.message)}. {prose(found.hint)}".rstrip()
+
+
+def _fitted(blocks: Callable[[int], Iterable[str]], limit: int) -> str:
     room = _MOST_ITEMS
-    while len((text := _template(name).render(values, room=room)).encode()) > limit and room:
+    while True:
+        text = "\n\n".join(filter(None, blocks(room))) + "\n"
+        if len(text.encode()) <= limit or not room:
+            return text
         room = room * 3 // 4
-    return text
 
 
-def code(text: str, length: int = 300) -> str:
-    """Untrusted text on one line. Inside code GitHub links nothing, loads nothing and notifies nobody."""
-    line = " ".join(_tamed(text, length).split())
-    ticks = _fence(line, 1)
-    return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
+def _more(number: int, noun: str) -> str:
+    return f"Not shown here: {count(number, noun)}." if number > 0 else ""
 
 
-def block(text: str, language: str = "text", length: int = 800) -> str:
-    """Untrusted text as a fenced block that it cannot close."""
-    body = _tamed(text, length)
-    fence = _fence(body, 3)
-    return f"{fence}{language}\n{body}\n{fence}"
+def _report(overview: Overview, room: int) -> Iterator[str]:
+    report = overview.report
+    yield from _first_screen(overview, room)
+    for notice in report.notices[:room]:
+        yield f"> {prose(notice)}"
+    yield _more(len(report.notices) - room, "more notice")
+    shown = overview.findings[: min(room, MOST_CASES)]
+    for row in overview.rows[:room]:
+        yield f"### {_ICONS[row.tone]} {code(row.title)} {row.verdict}"
+        findings = [finding for finding in shown if finding.run is row.run]
+        yield from _run(overview, row.run, findings, room)
+    yield _more(len(overview.runs) - room, "more run")
+    if report.run_url:
+        yield f"[The full report is among the run's artifacts.]({report.run_url}#artifacts)"
 
 
-def prose(text: str) -> str:
-    """A phrase that may quote untrusted text. Any word that Markdown or GitHub could act on becomes code."""
-    line = " ".join(_tamed(text, 600).split())
-    return _WORD.sub(lambda word: word[0] if _PLAIN_WORD.fullmatch(word[0]) else code(word[0]), line)
+def _first_screen(overview: Overview, room: int) -> Iterator[str]:
+    yield f"## {_ICONS[overview.tone]} promptjury: {overview.heading}"
+    yield f"**Why:** {prose(phrases.sentence(overview.answer))}"
+    yield prose(overview.change)
+    for warning in overview.warnings[:room]:
+        yield f"> ⚠️ {prose(warning)}"
+    yield _more(len(overview.warnings) - room, "more warning")
+    if len(overview.runs) > 1:
+        rows = [_run_row(row) for row in overview.rows[:_RUNS_ON_FIRST_SCREEN]]
+        yield markup.table(("Run", "Verdict", "Passed", "Change", "Notes"), rows)
+        yield _more(len(overview.rows) - len(rows), "better run")
+    if overview.worse_cases:
+        yield from _worse_cases(overview)
+    for edit in overview.edits[:_EDITS_ON_FIRST_SCREEN]:
+        suites = ", ".join(dict.fromkeys(run.suite for run in edit.runs))
+        yield f"**What changed** in {code(suites, 100)}"
+        passages = edit.passages[: min(room, _PASSAGES_ON_FIRST_SCREEN)]
+        yield bullets([_passage(passage) for passage in passages]) if edit.passages else "Only spacing changed."
+        yield _more(len(edit.passages) - len(passages), "more change")
+    yield _more(len(overview.edits) - _EDITS_ON_FIRST_SCREEN, "more changed prompt")
+    for standings in overview.report.standings[:room]:
+        yield from _table(details.standings_table(standings))
 
 
-def _tamed(text: str, length: int) -> str:
-    return log_safe(clip(text, length)).replace("`" * 20, "`" * 20 + "\u200b")  # GitHub ignores a very long delimiter
+def _run_row(row: RunRow) -> tuple[str, ...]:
+    return code(row.title), f"{_ICONS[row.tone]} {row.verdict}", row.passed, row.change, prose(row.note)
 
 
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+def _worse_cases(overview: Overview) -> Iterator[str]:
+    items = []
+    for run, result, state in overview.worse_cases[:_CASES_ON_FIRST_SCREEN]:
+        place = f" in {code(phrases.title(run))}" if len(overview.runs) > 1 else ""
+        items.append(f"{code(result.name, 100)} {state}{place}: {code(cases.reasons(result, state)[0], 100)}")
+    yield "**Cases that got worse**"
+    yield bullets(items)
+    yield _more(overview.worse_count - len(items), "more case")
 
 
-def _reply(attempts: list[Attempt], status: str | None) -> str:
-    if not attempts:
-        return ""
-    attempt = phrases.telling_attempt(attempts, status)
-    calls = [f"{call.name}({as_text(call.arguments)})" for call in attempt.tool_calls]
-    return "\n".join(filter(None, [attempt.output, *calls]))
+def _passage(passage: Passage) -> str:
+    parts = [f"{code(passage.file)}:"] if passage.file else []
+    for kind, text in passage.pieces:
+        if kind == "removed":
+            parts.append(f"<del>{prose(text)}</del>")
+        elif kind == "added":
+            parts.append(f"<ins><b>{prose(text)}</b></ins>")
+        else:
+            parts.append(prose(text))
+    return "✏️ " + " ".join(parts)  # the mark keeps a line such as "1. Be brief" from starting a list
 
 
-@cache
-def _template(name: str) -> "Template":
-    from jinja2 import Environment, StrictUndefined
+def _run(overview: Overview, run: Run, findings: list[Finding], room: int) -> Iterator[str]:
+    worse = [finding for finding in findings if finding.state in cases.WORSE_THAN_BASELINE]
+    others = [finding for finding in findings if finding.state not in cases.WORSE_THAN_BASELINE]
+    for finding in worse:
+        yield from _case(overview.report, finding)
+    if worse:
+        yield "#### Totals"
+    yield from _run_figures(run, room)
+    if run.comparison and run.comparison.prompt_diff:
+        yield folded("The change, line by line", [block(run.comparison.prompt_diff.rstrip(), "diff", 3000)])
+    if others:
+        blocks = [text for finding in others for text in _case(overview.report, finding)]
+        is_open = run.status in ("failed", "inconclusive") and not worse
+        yield folded(f"{count(len(others), 'other case' if worse else 'case')} to look at", blocks, is_open=is_open)
+    yield _more(overview.findings_of(run).counts.total() - len(findings), "more case")
 
-    jinja = Environment(trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
-    jinja.filters.update(code=code, block=block, prose=prose, counted=count, as_text=as_text, url_path=quote)
-    names = {"phrases": phrases, "is_regression": is_regression, "reply": _reply, "icons": _ICONS}
-    return jinja.from_string(asset(f"markdown/{name}.md.jinja"), names)
+
+def _run_figures(run: Run, room: int) -> Iterator[str]:
+    items = [prose(fact) for fact in details.facts(run)]
+    for check in sorted(run.checks, key=lambda check: check.status)[:room]:  # the alphabet puts failures first
+        items.append(f"{_ICONS[check.status]} {code(check.id)} {check.status}: {prose(check.reason)}")
+    yield bullets(items)
+    yield _more(len(run.checks) - room, "more check")
+    caveats = list(phrases.caveats(run))
+    for caveat in caveats[:room]:
+        yield f"> {prose(caveat)}"
+    yield _more(len(caveats) - room, "more caveat")
+    for table in details.tables(run):
+        yield from _table(table)
+
+
+def _table(table: details.Table) -> Iterator[str]:
+    yield markup.table(table.header, [[prose(cell) for cell in row] for row in table.rows])
+    yield " ".join(map(prose, table.notes))
+
+
+def _case(report: Report, finding: Finding) -> Iterator[str]:
+    run, result, state = finding
+    yield f"#### {code(result.name)} {state}"
+    reasons = cases.reasons(result, state)[:_REASONS_SHOWN]
+    items = [code(reason.partition("\n")[0]) for reason in reasons]
+    if given := cases.case_input(result):
+        items.append(f"Input: {code(given)}")
+    items.append(f"At {_link(report, result.source)}")
+    if state in cases.WORSE_THAN_BASELINE:
+        items.append(f"Run it again: {code(cases.rerun_command(run, result.id), 1000)}")
+    yield bullets(items)
+    for reason in reasons:
+        further_lines = reason.partition("\n")[2]  # such as a trajectory's calls, lined up
+        if further_lines.strip():
+            yield block(further_lines)
+    for side in cases.sides(result, state):
+        yield f"{side.name}:"
+        yield block(side.text, length=_TRANSCRIPT_LENGTH if side.is_transcript else _OUTPUT_LENGTH)
+
+
+def _link(report: Report, source: Source) -> str:
+    place = code(f"{source.file}:{source.line}")
+    if not report.source_url:
+        return place
+    return f"[{place}]({report.source_url}{quote(source.file)}#L{source.line})"

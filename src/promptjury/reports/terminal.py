@@ -2,37 +2,55 @@
 
 import re
 
-from promptjury.reports.phrases import printable
-
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
-_COLOURS = {
-    "passed": 32,
-    "fixed": 32,
-    "failed": 31,
-    "regressed": 31,
-    "error": 31,
-    "ungated": 36,
-    "note": 36,
-    "dim": 2,
+"""GitHub obeys `::` at the start of a line, however it is indented, and `##[` anywhere."""
+
+_RED, _GREEN, _YELLOW, _CYAN = 31, 32, 33, 36
+_STYLES = {
+    "passed": _GREEN,
+    "added": _GREEN,
+    "failed": _RED,
+    "regressed": _RED,
+    "removed": _RED,
+    "error": _RED,
+    "ungated": _CYAN,
+    "skipped": _CYAN,
+    "note": _CYAN,
     "bold": 1,
+    "dim": 2,
 }
 
 
+def printable(text: str) -> str:
+    """Untrusted text without what a terminal would obey or XML would refuse. Tabs and line feeds stay."""
+    text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
 def log_safe(text: str) -> str:
-    """GitHub obeys `::` at the start of a line, however indented, and `##[` anywhere; a zero-width space stops it."""
+    """Printable text in which a zero-width space breaks up each workflow command."""
     return _WORKFLOW_COMMAND.sub("\\g<0>\u200b", printable(text))
 
 
 def log_safe_json(text: str) -> str:
-    """The same value, spelt without `##[`. No line of JSON starts with `::`."""
+    """The same JSON value, spelt without `##[`. No line of JSON starts with `::`."""
     return text.replace("##[", "#\\u0023[")
 
 
 def log_safe_xml(text: str) -> str:
-    """The same document, with a character reference in each would-be command."""
-    return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0][:-1]}&#{ord(match[0][-1])};", text)
+    """The same XML, with a character reference in each workflow command."""
+
+    def with_reference(command: re.Match[str]) -> str:
+        text = command[0]
+        return f"{text[:-1]}&#{ord(text[-1])};"
+
+    return _WORKFLOW_COMMAND.sub(with_reference, text)
 
 
-def paint(text: str, meaning: str, colour: bool) -> str:
-    """What is neither good nor bad is yellow."""
-    return f"\x1b[{_COLOURS.get(meaning, 33)}m{text}\x1b[0m" if colour else text
+def paint(text: str, style: str, colour: bool) -> str:
+    """`style` is a status or another key of `_STYLES`. Anything else is neither good nor bad, and is yellow."""
+    if not colour or not style:
+        return text
+    return f"\x1b[{_STYLES.get(style, _YELLOW)}m{text}\x1b[0m"

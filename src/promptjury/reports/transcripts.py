@@ -1,0 +1,80 @@
+"""What an attempt did, as text with a line for each step."""
+
+from collections.abc import Iterator, Sequence
+
+from promptjury.common.values import as_text, clip, count
+from promptjury.model.attempt import Attempt
+from promptjury.model.grades import CallPair
+from promptjury.model.messages import Message, ToolCall
+
+_STEPS_SHOWN = 12
+_STEP_LENGTH = 200
+
+
+def call_text(call: ToolCall) -> str:
+    return f"{call.name}({as_text(call.arguments)})"
+
+
+def steps(attempt: Attempt) -> list[str]:
+    """Every message and tool call in full. One request with one reply has no speakers to name."""
+    if attempt.messages:
+        return list(_message_steps(attempt.messages))
+    lines = []
+    for call in attempt.tool_calls:
+        lines.append(f"calls {call_text(call)}")
+        if call.result is not None:
+            lines.append(f"{call.name} returns {as_text(call.result)}")
+    if attempt.output:
+        lines.append(attempt.output)
+    return lines
+
+
+def _message_steps(messages: tuple[Message, ...]) -> Iterator[str]:
+    tools = {call.id: call.name for message in messages for call in message.tool_calls if call.id}
+    for message in messages:
+        if message.role == "tool":
+            tool = tools.get(message.tool_call_id or "", "the tool")
+            yield f"{tool} {'fails with' if message.is_error else 'returns'} {message.content}"
+        elif message.content:
+            yield f"{message.role}: {message.content}"
+        for call in message.tool_calls:
+            yield f"{message.role} calls {call_text(call)}"
+
+
+def brief(own: Sequence[str], other_side: Sequence[str] = ()) -> str:
+    """A lone reply as it is, or else a few short steps. Beside another side, they start where the two differ."""
+    if len(own) < 2:
+        return "".join(own)
+    lines = []
+    skipped = _shared_steps(own, other_side) - 1  # the last shared step stays, to set the scene
+    if skipped > 1:
+        lines.append(f"[{count(skipped, 'step')} that both sides share]")
+        own = own[skipped:]
+    if len(own) > _STEPS_SHOWN:
+        left_out = len(own) - _STEPS_SHOWN + 1
+        own = [*own[: _STEPS_SHOWN - 2], f"[{count(left_out, 'more step')}]", own[-1]]
+    lines += [one_line(step, _STEP_LENGTH) for step in own]
+    return "\n".join(lines)
+
+
+def _shared_steps(own: Sequence[str], other: Sequence[str]) -> int:
+    shared = 0
+    for own_step, other_step in zip(own, other, strict=False):
+        if own_step != other_step:
+            break
+        shared += 1
+    return shared
+
+
+def one_line(text: str, length: int) -> str:
+    return clip(" ".join(text[: 10 * length].split()), length)
+
+
+def lined_up(pairs: tuple[CallPair, ...]) -> list[tuple[str, str, str]]:
+    """The rows of a trajectory assertion: how the calls compare, the expected call and the actual one."""
+    rows = []
+    for pair in pairs:
+        expected = call_text(pair.expected) if pair.expected else "-"
+        actual = call_text(pair.actual) if pair.actual else "-"
+        rows.append((pair.status.replace("_", " "), expected, actual))
+    return rows
