@@ -35,6 +35,8 @@ inputs:
     description: Run only the cases for which this CEL expression is true.
   project:
     description: Run only the suites that have this `project`.
+  limit:
+    description: Run only the first N cases of each suite.
   concurrency:
     description: The most calls in flight at once.
   cache:

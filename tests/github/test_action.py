@@ -1,17 +1,14 @@
 """The step's inputs, outputs and endings."""
 
-# ruff: noqa: F811
-
 import json
 import shutil
 import signal
 import threading
 
 import pytest
-from support.github_project import HARMFUL, PROMPT, SUITE, USELESS, model, project, repository  # noqa: F401
+from support.github_project import HARMFUL, PROMPT, SUITE, USELESS, project
 from support.github_runner import ACTION, annotations, run_step
-from support.github_server import github  # noqa: F401
-from support.wire_server import HANG, chat, wire  # noqa: F401
+from support.wire_server import HANG, chat
 
 from promptjury.github.inputs import Inputs
 

@@ -1,12 +1,9 @@
 """Which commit the step compares with, and how it gets it."""
 
-# ruff: noqa: F811
-
 import pytest
-from support.github_project import GOOD, HARMFUL, HARMLESS, PROMPT, model, repository  # noqa: F401
+from support.github_project import GOOD, HARMFUL, HARMLESS, PROMPT
 from support.github_runner import TOKEN
-from support.github_server import basic, git, github  # noqa: F401
-from support.wire_server import wire  # noqa: F401
+from support.github_server import basic, git
 
 
 def verdict(step):

@@ -1,12 +1,9 @@
 """The comment on the pull request."""
 
-# ruff: noqa: F811
-
 import pytest
-from support.github_project import HARMFUL, HARMLESS, PROMPT, model, repository  # noqa: F401
+from support.github_project import HARMFUL, HARMLESS, PROMPT
 from support.github_runner import TOKEN
-from support.github_server import PERSONAL_TOKEN, github  # noqa: F401
-from support.wire_server import wire  # noqa: F401
+from support.github_server import PERSONAL_TOKEN
 
 
 @pytest.fixture(autouse=True)
@@ -66,3 +63,25 @@ def test_it_can_be_turned_off(repository):
     step = repository.run_pull_request(inputs={"comment": "false"})
     assert (repository.comments, step.messages("warning")) == ([], "")
     assert "promptjury: passed" in step.summary
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"no_proxy": "127.0.0.1,fd00::/8"},
+        {"no_proxy": "127.0.0.1,[::1]"},
+        {"all_proxy": "socks5://127.0.0.1:1", "no_proxy": "127.0.0.1"},
+    ],
+)
+def test_it_is_written_under_the_proxy_settings_that_runners_pass_in(repository, variables):
+    step = repository.run_pull_request(env=variables)
+    assert step.outputs["status"] == "passed"
+    assert len(repository.comments) == 1
+
+
+def test_outputs_and_the_summary_are_written_even_if_the_api_cannot_be_used(repository):
+    step = repository.run_pull_request(env={"GITHUB_API_URL": "http://[broken"})
+    assert step.exit_code == 0
+    assert step.outputs["status"] == "passed"
+    assert "promptjury: passed" in step.summary
+    assert "was not written" in step.messages("warning")

@@ -1,15 +1,10 @@
 """The image, built from the Dockerfile and run as GitHub's runner would."""
 
-# ruff: noqa: F811
-
 import os
 
 import pytest
-from support.github_container import container  # noqa: F401
-from support.github_project import HARMFUL, HARMLESS, PROMPT, USELESS, model, repository  # noqa: F401
+from support.github_project import HARMFUL, HARMLESS, PROMPT, USELESS
 from support.github_runner import annotations
-from support.github_server import github  # noqa: F401
-from support.wire_server import wire  # noqa: F401
 
 RUNNER = 1001
 REPORTS = {"index.html", "results.json", "junit.xml", "summary.md", "console.txt", "annotations.txt"}

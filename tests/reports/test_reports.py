@@ -58,9 +58,11 @@ def test_a_newer_or_damaged_report_is_refused(mixed):
     assert mixed.cli("report", "torn.json").code == 2
 
 
-def test_the_console_opens_on_the_failure_and_obeys_no_model_text(mixed):
+def test_the_console_opens_on_the_verdict_and_the_failure_and_obeys_no_model_text(mixed):
     lines = mixed.run().out.splitlines()
-    assert re.fullmatch(r"FAILED  ::bad  evals/s.eval.yaml:\d+", lines[0]) and '"ok" is not in' in lines[1]
+    assert lines[0].startswith("FAILED  1 of 3")
+    assert re.fullmatch(r"FAILED  ::bad  evals/s.eval.yaml:\d+", lines[2])
+    assert '"ok" is not in' in lines[3]
     assert "[/note] 雪" in "".join(lines)
     assert not [line for line in lines if line.lstrip().startswith("::") or "##[" in line or "\x1b" in line]
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from promptjury.common.problems import Source
 from promptjury.model.attempt import Attempt
+from promptjury.model.comparison import Confirmation, Draws
 from promptjury.model.gate import Gate
 from promptjury.model.grades import AssertionResult
 from promptjury.model.results import BaseResult, CaseResult
@@ -27,8 +28,13 @@ def case(number, *, name=None, passed=False, output="Venus", reason="wrong plane
         source=Source("evals/cases.jsonl", number + 1),
         variables={"question": name or "Which planet is red?"},
         attempts=[Attempt(status=status, output=output, assertions=[graded])],
-        base=change and BaseResult(status="passed", attempts=[Attempt(status="passed", output="Mars")]),
+        base=change and _passing_baseline(sampled_again=change in ("regressed", "flaky")),
     )
+
+
+def _passing_baseline(sampled_again):
+    confirmation = Confirmation(planned=24, base=Draws(passed=4), head=Draws(failed=4)) if sampled_again else None
+    return BaseResult(status="passed", attempts=[Attempt(status="passed", output="Mars")], confirmation=confirmation)
 
 
 def check(type="passing_threshold", status="failed", reason="pass rate is below 90%", name=None):

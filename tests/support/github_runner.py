@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import yaml
 
 ACTION = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text(encoding="utf-8"))
+BIN = Path(sys.executable).parent
 REPOSITORY = "acme/app"
 TOKEN = "workflow-token-canary"
 
@@ -50,13 +51,42 @@ class Step:
 
 
 class Host:
-    """Runs the installed entry point, with no container."""
+    """Runs the action's entry point, with no container."""
 
     def start(self, workspace, files, env):
-        paths = {"PATH": os.environ["PATH"], "HOME": str(files), "GITHUB_WORKSPACE": str(workspace)}
-        paths |= {"GITHUB_EVENT_PATH": str(files / "event.json"), "GITHUB_OUTPUT": str(files / "output")}
-        paths |= {"GITHUB_STEP_SUMMARY": str(files / "summary")}
-        return popen([Path(sys.executable).with_name("promptjury-action")], cwd=workspace, env=env | paths)
+        return popen([BIN / "promptjury-action"], cwd=workspace, env=env | _host_variables(workspace, files))
+
+
+class PlainStep:
+    """A `run:` step of `promptjury github`. It has no inputs, and gets the token as its workflow would pass it."""
+
+    def __init__(self, *arguments, folder=".", token=TOKEN):
+        self.arguments = arguments
+        self.folder = folder
+        self.token = token
+
+    def start(self, workspace, files, env):
+        env = {name: value for name, value in env.items() if not name.startswith("INPUT_")}
+        env |= _host_variables(workspace, files) | {"GITHUB_ACTION": "__run", "GITHUB_TOKEN": self.token}
+        return popen([BIN / "promptjury", "github", *self.arguments], cwd=workspace / self.folder, env=env)
+
+
+def _host_variables(workspace, files):
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(files),
+        "GITHUB_WORKSPACE": str(workspace),
+        "GITHUB_EVENT_PATH": str(files / "event.json"),
+        "GITHUB_OUTPUT": str(files / "output"),
+        "GITHUB_STEP_SUMMARY": str(files / "summary"),
+    }
+
+
+def read_outputs(text):
+    """Each entry is NAME<<DELIMITER, the lines of the value, and the delimiter."""
+    entry = re.compile(r"(?s)([\w-]+)<<(\w+)\n(.*?)\n\2\n")
+    assert entry.sub("", text) == ""
+    return {name: value for name, _, value in entry.findall(text)}
 
 
 def popen(command, **options):
@@ -70,7 +100,7 @@ def run_step(workspace, event="push", payload=None, *, inputs=None, env=None, ma
     assert given.keys() == defaults.keys()
     variables = {f"INPUT_{name.upper()}": value for name, value in given.items()} | {
         "CI": "true",
-        "GITHUB_ACTION": "__promptjury_promptjury",
+        "GITHUB_ACTION": "__acme_promptjury",
         "GITHUB_ACTIONS": "true",
         "GITHUB_ACTOR": "author",
         "GITHUB_EVENT_NAME": event,
@@ -90,7 +120,7 @@ def run_step(workspace, event="push", payload=None, *, inputs=None, env=None, ma
                 log = process.communicate(timeout=180)[0].decode()
             finally:
                 process.kill()
-        outputs = dict(line.split("=", 1) for line in (files / "output").read_text(encoding="utf-8").splitlines())
+        outputs = read_outputs((files / "output").read_text(encoding="utf-8"))
         assert outputs.keys() <= ACTION["outputs"].keys()
         assert "Traceback" not in log, log
         assert TOKEN not in log

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from promptjury.model import figures
 from promptjury.common.problems import Aborted, Diagnostic, Problem
 from promptjury.github import runner
+from promptjury.model import figures
 from promptjury.model.run import EXIT_CODES, Report
 from promptjury.model.transcript import total_cost
 from promptjury.reports import render

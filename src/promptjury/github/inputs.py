@@ -41,6 +41,7 @@ class RunInputs(Settings):
     case: Annotated[list[str], BeforeValidator(_lines)] = Field(default_factory=list)
     where: str | None = None
     project: str | None = None
+    limit: str | None = None
     concurrency: str | None = None
     cache: str | None = None
     record: str | None = None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Problem, suggest
+from promptjury.common.secrets import hide_secrets
 from promptjury.model.run import Report
 from promptjury.reports import annotations, console, html, junit, markdown, results_json  # noqa: F401
 from promptjury.reports.overview import Overview
@@ -39,4 +40,5 @@ def write_folder(report: Report, folder: Path) -> None:
 
 
 def _pieces(text: Iterable[str]) -> Iterable[str]:
-    return [text] if isinstance(text, str) else text
+    """Every format passes through here on its way out, a plugin's too."""
+    return map(hide_secrets, [text] if isinstance(text, str) else text)

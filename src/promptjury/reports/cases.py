@@ -10,6 +10,7 @@ from promptjury.model.comparison import Confirmation
 from promptjury.model.results import CaseResult, assertion_names
 from promptjury.model.run import Run
 from promptjury.reports import phrases, transcripts
+from promptjury.runner.plan import STORED_OUTPUTS
 
 CaseState = Literal[
     "regressed",
@@ -164,7 +165,7 @@ def rerun_command(run: Run, case_id: str) -> str:
     """Makes the case's calls again, as the run made them. It is typed at the top of the checkout."""
     flags = list(run.flags)
     # In a project that replays by default, naming the model is what asks for live calls.
-    if (run.model_chosen or run.calls.replayed) and "--model" not in flags:
+    if run.model_chosen or (run.calls.replayed and run.model != STORED_OUTPUTS):
         flags += ["--model", run.model]
     return shlex.join(["promptjury", "run", run.argument, "--case", case_id, "--cache", "off", *flags])
 

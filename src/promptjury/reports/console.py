@@ -25,7 +25,7 @@ class Styled(NamedTuple):
     style: str
 
 
-Line = list[str | Styled]
+Line = Sequence[str | Styled]
 _BLANK: Line = []
 
 
@@ -106,7 +106,7 @@ def _worse_cases(overview: Overview) -> Iterator[Line]:
 
 def _passage(passage: Passage) -> Line:
     """The marks are those of `git diff --word-diff`."""
-    line: Line = [f"  {passage.file}: " if passage.file else "  "]
+    line: list[str | Styled] = [f"  {passage.file}: " if passage.file else "  "]
     for kind, text in passage.pieces:
         words = text.rstrip()
         if kind == "removed":

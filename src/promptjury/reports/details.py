@@ -1,6 +1,6 @@
 """A run's figures as titled tables, which the console and Markdown each lay out in their own way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptjury.common.values import count
@@ -21,7 +21,7 @@ _CHANGE = "Change (95% CI)"
 class Table(NamedTuple):
     header: tuple[str, ...]
     """Our own words. The first one says what the table is about."""
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
     notes: tuple[str, ...] = ()
     """Sentences that go under it."""
 
@@ -49,7 +49,7 @@ def tables(run: Run) -> list[Table]:
     found = [_scores(run.summary, run.comparison)]
     if run.comparison:
         found.append(_parts(run.comparison))
-        found.append(Table(("Compared cases", "Before", "Now"), list(phrases.movements(run.comparison))))
+        found.append(Table(("Compared cases", "Before", "Now"), phrases.movements(run.comparison)))
     if run.calibration:
         found.append(_calibration(run.calibration))
     if run.classification:
@@ -61,7 +61,7 @@ def tables(run: Run) -> list[Table]:
 
 def standings_table(standings: Standings) -> Table:
     is_rate = standings.measure == "pass_rate"
-    rows: list[tuple[str, ...]] = []
+    rows = []
     for entry in standings.entries:
         name = f"{entry.label} ({entry.model})" if entry.label else entry.model
         value = figures.percent(entry.value / 100) if is_rate else phrases.score(entry.value)
@@ -127,7 +127,7 @@ def _score_change(change: ScoreChange | None) -> tuple[str, str]:
 
 def _parts(comparison: Comparison) -> Table:
     """An assertion is listed only if it fails the comparison, since the table of scores has the others."""
-    rows: list[tuple[str, ...]] = []
+    rows = []
     for part in comparison.parts:
         if part.kind != "assertion" or part.worse:
             before = f"{part.passed_before:,} of {part.change.cases:,}"
@@ -151,7 +151,7 @@ def _preference(preference: Preference) -> str:
 
 def _calibration(calibration: CalibrationResult) -> Table:
     matrix = calibration.matrix
-    rows: list[tuple[str, ...]] = [
+    rows = [
         ("labelled good", f"{matrix.both_pass:,}", f"{matrix.wrongly_failed:,}", _agreement(calibration.on_passes)),
         ("labelled bad", f"{matrix.wrongly_passed:,}", f"{matrix.both_fail:,}", _agreement(calibration.on_failures)),
     ]
@@ -177,7 +177,7 @@ def _agreement(agreement: Agreement) -> str:
 
 
 def _confusions(classes: Classification) -> Table:
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (confusion.expected, confusion.predicted or "no class", f"{confusion.count:,}")
         for confusion in classes.confusions[:_MOST_CONFUSIONS]
     ]
@@ -188,7 +188,7 @@ def _reliability(summary: Summary) -> Table:
     entries = summary.reliability
     if len(entries) > _MOST_ROWS:
         entries = [*entries[: _MOST_ROWS - 1], entries[-1]]
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (str(each.k), figures.percent(each.pass_at_k), figures.percent(each.pass_all_k), f"{each.cases:,}")
         for each in entries
     ]
@@ -196,7 +196,7 @@ def _reliability(summary: Summary) -> Table:
 
 
 def _known_failures(summary: Summary) -> Table:
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (known.id, known.state, str(known.until or ""), known.reason) for known in summary.known_failures
     ]
     return Table(("Known failure", "State", "Until", "Reason"), rows)

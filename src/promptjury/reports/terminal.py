@@ -2,6 +2,8 @@
 
 import re
 
+from promptjury.common.secrets import hide_secrets
+
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
@@ -30,8 +32,8 @@ def printable(text: str) -> str:
 
 
 def log_safe(text: str) -> str:
-    """Printable text in which a zero-width space breaks up each workflow command."""
-    return _WORKFLOW_COMMAND.sub("\\g<0>\u200b", printable(text))
+    """Printable text with no secret, in which a zero-width space breaks up each workflow command."""
+    return _WORKFLOW_COMMAND.sub("\\g<0>\u200b", printable(hide_secrets(text)))
 
 
 def log_safe_json(text: str) -> str:

@@ -12,7 +12,7 @@ from support.github_reports import case, check, report, run
 
 from promptjury.common.problems import Diagnostic, Source
 from promptjury.model.comparison import Comparison
-from promptjury.model.summary import Classification
+from promptjury.model.summary import Classification, KnownFailureResult
 from promptjury.reports.markdown import markdown, markdown_diagnostics
 
 TRICKS = [
@@ -45,12 +45,17 @@ class Page(HTMLParser):
 
 
 def everywhere(text):
-    cases = [case(0, name=text, output=text, reason=text, change="regressed"), case(1, name=text, output=text)]
+    """A report with the text in every place that a suite, a case or a model can fill."""
+    cases = [case(0, name=text, output=text, reason=f"{text}\n.{text}", change="regressed")]
+    cases.append(case(1, name=text, output=text, reason=f"{text}\n.{text}"))
     cases[0].source = Source(text.encode(errors="replace").decode())
-    comparison = Comparison(baseline=text, reason=text, prompt_diff=text, loosened=[text], not_compared={text: 1})
-    fields = {"suite": text, "reason": text, "stopped": text, "comparison": comparison}
-    whole = report(run(cases, checks=[check(name=text, reason=text)], **fields), source_url="https://example.com/")
-    whole.notices = [f"Removed {text}"]
+    word = "".join(text.split())
+    diff = f"@@ -1 +1 @@\n-{word}. old\n+{word}. new{word}\n{text}"
+    comparison = Comparison(baseline=text, reason=text, prompt_diff=diff, loosened=[text], not_compared={text: 1})
+    fields = {"suite": text, "reason": f"No {text}", "stopped": text, "comparison": comparison}
+    runs = [run(cases, checks=[check(name=text, reason=text)], **fields) for _ in range(2)]
+    runs[0].summary.known_failures = [KnownFailureResult(f"{text}.", f"{text}.", None, "failing")]
+    whole = report(*runs, source_url="https://example.com/", notices=[f"Removed {text}"])
     return markdown(whole) + "\n" + markdown_diagnostics("invalid", [Diagnostic("error", f"No {text}", text)], 65_000)
 
 
@@ -64,20 +69,20 @@ def test_untrusted_text_stays_text(trick):
     assert not re.search(r"(?m)^\s*::|##\[|\r", text)
 
 
-def test_the_verdict_comes_first_then_regressions_with_both_outputs():
+def test_the_verdict_comes_first_then_what_got_worse_and_what_changed():
     cases = [case(0, name="old-failure"), case(1, name="red", change="regressed"), case(2, passed=True)]
-    comparison = Comparison(baseline="abc123", regressed=1, fixed=2, flaky=3, prompt_diff="-Be exact.\n+Be brief.\n")
+    comparison = Comparison(baseline="abc123", regressed=1, prompt_diff="@@ -1 +1 @@\n-Be exact.\n+Be brief.\n")
     text = markdown(report(run(cases, comparison=comparison), run_url="https://example.com/runs/7"))
-    order = ["failed", "the gate decided", "`red` regressed", "wrong planet", "Mars", "Venus", "3 flaky, 2 fixed"]
+    order = ["failed", "the gate decided", "`red` regressed", "wrong planet", "<del>exact.</del>", "Mars", "Venus"]
     order += ["cost", "+Be brief.", "old-failure", "https://example.com/runs/7#artifacts"]
     assert sorted(order, key=text.index) == order
 
 
-@pytest.mark.parametrize("screen_failed", [True, False])
-def test_flips_are_shown_like_regressions_only_when_they_failed_the_screen(screen_failed):
-    comparison = Comparison(baseline="main", flaky=1, screen_failed=screen_failed)
-    text = markdown(report(run([case(0, change="flaky")], comparison=comparison)))
-    assert ("`case-0` flipped" in text.partition("<details")[0]) == screen_failed
+@pytest.mark.parametrize(("change", "is_in_view"), [("unconfirmed", True), ("flaky", False)])
+def test_a_case_that_was_sampled_again_and_cleared_is_folded_away(change, is_in_view):
+    text = markdown(report(run([case(0, change=change)], comparison=Comparison(baseline="main"))))
+    assert f"`case-0` {change}" in text
+    assert ("`case-0`" in text.partition("<details")[0]) == is_in_view
 
 
 def test_checks_caveats_and_the_classification_are_shown_on_a_passing_run():
@@ -99,7 +104,7 @@ def test_thousands_of_failures_fit_and_the_rest_are_counted(limit):
     assert "0 of 3,000 passed" in text
     assert "`case-2999` regressed" in text
     assert shown >= 10
-    assert f"{3000 - shown:,} more failed or errored cases" in text
+    assert f"{3000 - shown:,} more cases" in text
 
 
 def test_hundreds_of_runs_fit_with_the_failing_one_first():

@@ -44,8 +44,8 @@ def test_the_ten_slots_go_to_the_worst_cases_of_all_runs_and_the_changed_line():
 
 
 def test_failures_that_the_base_shares_are_not_blamed_for_a_regression():
-    cases = [case(0, change="unchanged"), case(1, change="flaky")]
-    flipped = run(cases, checks=[check("regression")], comparison=regression(gating=True, screen_failed=True))
+    cases = [case(0, change="unchanged"), case(1, change="unconfirmed")]
+    flipped = run(cases, checks=[check("regression")], comparison=regression(gating=True))
     assert places(flipped) == [("evals/cases.jsonl", 2), ("prompt.txt", 3)]
     assert places(flipped, level="warning") == [("evals/cases.jsonl", 1)]
 
