@@ -173,7 +173,7 @@ def test_a_cut_off_reply_cannot_prove_an_absence(assertion, status, passed):
 def test_tool_calls_by_name_arguments_count_and_order(keys, passed):
     calls = (
         ToolCall("search", {"to": {"city": "Oslo", "zip": 1}}),
-        ToolCall("search", "{bad"),
+        ToolCall("search", {"to": "Bergen"}),
         ToolCall("book", {"seats": 1}),
     )
     assert evaluate(Context("", reply=Reply("", tool_calls=calls)), {"type": "tool_call", **keys}).passed is passed

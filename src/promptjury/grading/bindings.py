@@ -1,9 +1,11 @@
-"""The names that expressions and templates read. A bare name that is no binding is the case's field."""
+"""The names that expressions and templates read. A bare name that is not a binding is one of the case's fields."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from promptjury.cel import Deferred, EvaluationError
+from promptjury.common.values import quote
 from promptjury.grading.context import Context
 from promptjury.grading.errors import BadAnswer
 from promptjury.targets.bindings import case_bindings
@@ -16,9 +18,12 @@ class NotReported(EvaluationError):
     """The provider did not report a figure that the expression reads."""
 
 
-class _Lazy(Mapping[str, Any]):
-    def __init__(self, names: Iterable[str], read: Callable[[str], Any]) -> None:
-        self._names, self._read = names, read
+class _LazyMapping(Mapping[str, Any]):
+    """Works out a value only when an expression reads it."""
+
+    def __init__(self, names: Collection[str], read: Callable[[str], Any]) -> None:
+        self._names = names
+        self._read = read
 
     def __getitem__(self, name: str) -> Any:
         return self._read(name)
@@ -27,51 +32,72 @@ class _Lazy(Mapping[str, Any]):
         return iter(self._names)
 
     def __len__(self) -> int:
-        return len(list(self._names))
+        return len(self._names)
 
 
-def attempt_bindings(context: Context) -> Mapping[str, Any]:
-    """Reading a judge that has not run raises Deferred, so only those that evaluation reaches are called."""
-
-    aliases = context.panel.aliases if context.panel else ()
-
-    def judge(alias: str) -> Any:
-        if alias not in context.verdicts:
-            raise Deferred(alias) if alias in aliases else KeyError(alias)
-        if isinstance(verdict := context.verdicts[alias], EvaluationError):
-            raise verdict
-        return verdict
-
-    def figure(name: str) -> Any:
-        if (value := context.response[name]) is None:
-            raise NotReported(f"response.{name} is unknown for this provider")
-        return value
-
-    def read(name: str) -> Any:
-        match name:
-            case "output":
-                try:
-                    return context.value
-                except BadAnswer as error:
-                    raise EvaluationError(str(error), frozenset({"output"})) from None
-            case "case":
-                return context.variables
-            case "input":
-                return context.inputs
-            case "judge":
-                return _Lazy(aliases, judge)
-            case "response":
-                return _Lazy(context.response, figure)
-        return context.variables[name]
-
-    return _Lazy({*context.variables, *ANSWER, "case", "input", "judge"}, read)
+def expression_bindings(context: Context) -> Mapping[str, Any]:
+    """Reading a judge that has not run raises Deferred, so only the judges that evaluation reaches are called."""
+    names = {*context.case, *ANSWER, "case", "input", "judge"}
+    return _LazyMapping(names, partial(_read_binding, context))
 
 
-def template_values(context: Context, names: Iterable[str]) -> dict[str, Any]:
-    """What a template over the case, `output` and `response` reads. Raises BadAnswer if it reads unparsable output."""
-    values = case_bindings(context.variables)
+def template_values(context: Context, names: Collection[str]) -> dict[str, Any]:
+    """The values for a template that reads these names. Raises BadAnswer if it reads output that cannot be parsed."""
+    values = case_bindings(context.case)
     if "output" in names:
         values["output"] = context.value
     if "response" in names:
         values["response"] = context.response
     return values
+
+
+def _read_binding(context: Context, name: str) -> Any:
+    match name:
+        case "output":
+            try:
+                return context.value
+            except BadAnswer as error:
+                raise EvaluationError(str(error), frozenset({"output"})) from None
+        case "case":
+            return context.case
+        case "input":
+            return context.inputs
+        case "judge":
+            return _LazyMapping(context.judges.named, partial(_read_verdict, context))
+        case "response":
+            return _LazyMapping(context.response, partial(_read_response, context))
+    return context.case[name]
+
+
+def _read_verdict(context: Context, alias: str) -> Any:
+    if alias not in context.judges.named:
+        raise KeyError(alias)
+    verdicts = context.judges.verdicts
+    if alias not in verdicts:
+        raise Deferred(alias)
+    if isinstance(verdicts[alias], EvaluationError):
+        raise verdicts[alias]
+    return verdicts[alias]
+
+
+def _read_response(context: Context, name: str) -> Any:
+    value = context.response[name]
+    if value is None:
+        raise NotReported(f"response.{name} is unknown for this provider")
+    if name == "tool_calls":
+        return [_guard_arguments(call) for call in value]
+    return value
+
+
+def _guard_arguments(call: dict[str, Any]) -> Mapping[str, Any]:
+    """Unreadable arguments are an error to read. As a string, they would differ from every banned value."""
+    if isinstance(call["arguments"], dict):
+        return call
+
+    def read(name: str) -> Any:
+        if name == "arguments":
+            message = f"the arguments of `{call['name']}` are not a JSON object: {quote(call['arguments'])}"
+            raise EvaluationError(message, frozenset({"response"}))
+        return call[name]
+
+    return _LazyMapping(call, read)

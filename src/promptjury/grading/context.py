@@ -1,90 +1,151 @@
 """The one object that every metric gets: the output, and all the evidence around it."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
-import msgspec
+from msgspec.structs import asdict
 
-from promptjury.common.values import quote
+from promptjury.cel.json_text import read_json
+from promptjury.common.values import MISSING, as_text, count, quote
 from promptjury.grading.errors import BadAnswer, Unavailable
 from promptjury.grading.json_schema import Schema
-from promptjury.grading.json_text import read_json
-from promptjury.model.grades import JudgeCall
-from promptjury.model.messages import Document, Message, Reply, Request, Usage
+from promptjury.grading.judges import Judges
+from promptjury.model.messages import Document, Message, Reply, Tool, Usage
+from promptjury.model.transcript import Transcript
 
-
-class Panel(Protocol):
-    """The judges that one attempt can call. Both methods raise GradingError where a judge gives no usable reply."""
-
-    @property
-    def aliases(self) -> Collection[str]: ...
-
-    async def ask(self, name: str, model: str | None, request: Request, context: "Context") -> Reply:
-        """Send a request to `model` (default: `defaults.judge`), and note the call in the context."""
-
-    async def consult(self, alias: str, context: "Context") -> Any:
-        """The result of one of the suite's judges."""
+_SHORT_OUTPUT_CHARACTERS = 20_000
 
 
 @dataclass
 class Context:
     output: str
-    variables: dict[str, Any] = field(default_factory=dict, kw_only=True)
-    """The case's fields, over the prompt's `vars`."""
-    rendered_input: str = field(default="", kw_only=True)
-    """The rendered prompt."""
-    messages: tuple[Message, ...] = field(default=(), kw_only=True)
-    """The whole conversation, as sent."""
-    documents: tuple[Document, ...] = field(default=(), kw_only=True)
-    inputs: dict[str, dict[str, Any]] = field(default_factory=dict, kw_only=True)
+    _: KW_ONLY
+    variables: dict[str, Any] = field(default_factory=dict)
+    """The case's fields, together with the prompt's `vars`."""
+    expected: Any = None
+    """The reference answer. In a suite, it is the case's `expected` field."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """The case's metadata."""
+    hidden_fields: frozenset[str] = frozenset()
+    """The fields that hold a stored output or people's label. They are never taken for the case's input."""
+    prompt_template: str | None = None
+    """The prompt before its variables were filled in."""
+    prompt_version: str | None = None
+    rendered_input: str = ""
+    """The prompt with its variables filled in."""
+    inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The values of each prompt file's variables."""
-    provider: str | None = field(default=None, kw_only=True)
+    messages: tuple[Message, ...] = ()
+    """The conversation that the candidate was given."""
+    documents: tuple[Document, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    output_schema: Schema | None = None
+    provider: str | None = None
     """PROVIDER/MODEL, or an application's name."""
-    reply: Reply = field(default=Reply(""), kw_only=True)
-    """Tool calls, metadata, finish reason, usage, cost and latency."""
-    output_schema: Schema | None = field(default=None, kw_only=True)
-    panel: Panel | None = field(default=None, kw_only=True)
-    judge_calls: list[JudgeCall] = field(default_factory=list, init=False)
-    """Those of the assertion that is being graded."""
-    verdicts: dict[str, Any] = field(default_factory=dict, init=False)
-    """By alias, the result or the error of each judge that has run for this attempt."""
+    reply: Reply = field(default=Reply(""))
+    """The tool calls, metadata, finish reason, usage, cost and latency of the whole attempt."""
+    transcript: Transcript | None = None
+    judges: Judges = field(default_factory=Judges)
+    """Makes the calls that the metric's fields declare."""
+    transformed_value: Any = MISSING
+    """The value of the `transform` that took the place of the output."""
+
+    panel: Any = None  # MOVED
+
+    def __post_init__(self) -> None:  # MOVED
+        self.judges = self.panel or self.judges
 
     @cached_property
     def json(self) -> Any:
         """The output as JSON, plain or fenced. Raises BadAnswer."""
+        return self.parse(self.output)
+
+    def parse(self, text: str) -> Any:
         try:
-            return read_json(self.output)
+            return read_json(text)
         except ValueError as error:
             cause = "it was cut off at the token limit" if self.truncated else error
-            raise BadAnswer(f"the output is not JSON ({cause}): {quote(self.output)}") from None
+            raise BadAnswer(f"the output is not JSON ({cause}): {quote(text)}") from None
 
     @property
     def value(self) -> Any:
-        """`output` as expressions and templates see it: parsed where the prompt has an output schema."""
+        """`output` as expressions and templates see it. It is parsed where the prompt has an output schema."""
+        if self.is_transformed:
+            return self.transformed_value
         return self.json if self.output_schema else self.output
+
+    @property
+    def is_transformed(self) -> bool:
+        return self.transformed_value is not MISSING
 
     @property
     def truncated(self) -> bool:
         return self.reply.finish_reason == "length"
 
     @property
-    def judges(self) -> Panel:
-        if self.panel is None:
-            raise Unavailable("no judge can be called here")
-        return self.panel
+    def is_short(self) -> bool:
+        return len(self.output) <= _SHORT_OUTPUT_CHARACTERS
+
+    @property
+    def steps(self) -> int:
+        """The number of model calls that gave the output. It is 0 for a stored output."""
+        return self.transcript.steps if self.transcript else 1
+
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        """All the messages, up to and including the last reply."""
+        if self.transcript:
+            return self.transcript.messages
+        added = self.reply.messages or (Message("assistant", self.output, tool_calls=self.reply.tool_calls),)
+        return self.messages + added
+
+    @cached_property
+    def case(self) -> dict[str, Any]:
+        """The case as expressions and templates see it."""
+        fields = {"metadata": self.metadata}
+        if self.expected is not None:
+            fields["expected"] = self.expected
+        return fields | self.variables
 
     @cached_property
     def response(self) -> dict[str, Any]:
-        """The reply's figures as JSON. One that the provider did not give is null."""
+        """The reply as JSON. A figure that the provider did not report is null."""
         reply = self.reply
-        tokens = msgspec.structs.asdict(reply.usage) if reply.usage else dict.fromkeys(Usage.__struct_fields__)
+        tokens: dict[str, int | None] = dict.fromkeys([*Usage.__struct_fields__, "total_tokens"])
+        if reply.usage:
+            tokens |= asdict(reply.usage)
+            tokens["total_tokens"] = reply.usage.input_tokens + reply.usage.output_tokens
         return tokens | {
-            "total_tokens": reply.usage and reply.usage.input_tokens + reply.usage.output_tokens,
+            "text": reply.text or self.output,
             "metadata": reply.metadata,
-            "tool_calls": [msgspec.structs.asdict(call) for call in reply.tool_calls],
+            "tool_calls": [asdict(call) for call in reply.tool_calls],
+            "messages": [message_as_json(message) for message in self.conversation],
+            "steps": self.steps,
             "finish_reason": reply.finish_reason,
             "latency_ms": reply.latency_ms or None,
             "cost_usd": None if reply.cost_usd is None else float(reply.cost_usd),
         }
+
+    def with_output(self, value: Any) -> "Context":
+        """The same attempt, with the value of a `transform` as its output."""
+        return replace(self, output=as_text(value), transformed_value=value)
+
+    def of_turn(self, number: int) -> "Context":
+        """One turn of the conversation, counted from 1. Raises Unavailable if there is no such turn."""
+        turns = len(self.transcript.turns) if self.transcript else 1
+        if number > turns:
+            raise Unavailable(f"there is no turn {number}, because the conversation has {count(turns, 'turn')}")
+        if not self.transcript:
+            return self
+        turn = self.transcript.of_turn(number)
+        return replace(self, output=turn.reply.text, reply=turn.reply, messages=turn.opening, transcript=turn)
+
+
+def message_as_json(message: Message) -> dict[str, Any]:
+    return {
+        "role": message.role,
+        "content": message.content,
+        "tool_calls": [asdict(call) for call in message.tool_calls],
+        "tool_call_id": message.tool_call_id,
+    }

@@ -2,11 +2,11 @@
 
 
 class BadAnswer(Exception):
-    """The candidate's fault, such as output that is not JSON: a failure, which `negate` does not invert."""
+    """The candidate is at fault, as when its output is not JSON. The assertion fails, even under `negate`."""
 
 
 class GradingError(Exception):
-    """The fault of a judge or of the suite: the assertion is errored."""
+    """A judge or the suite is at fault. The assertion is errored."""
 
 
 class Unavailable(Exception):

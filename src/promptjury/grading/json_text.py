@@ -1,74 +1,82 @@
-"""Finding the JSON in a reply. Nothing is repaired or guessed."""
+"""Finding JSON inside prose: in an output, or in a judge's reply. Nothing is repaired or guessed."""
 
 import json
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-import msgspec
+from promptjury.cel.json_text import decode_json, fenced_blocks
+from promptjury.cel.json_text import read_json as read_json  # MOVED
+from promptjury.common.values import too_deep, well_formed
 
-from promptjury.common import limits
-from promptjury.common.values import too_deep
-
-_FENCE_LINE = re.compile(r"[^`~]*+(`{3,}+|~{3,}+)[ \t]*+([\w+-]*+)(?: \w[^`]*+)?")
-"""A fence may open at the end of a sentence, and may have a title after its language."""
-_ONE_LINE_FENCE = re.compile(r"`{3}(?:json)?(.*)`{3}", re.DOTALL | re.IGNORECASE)
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*[-\d"\[\]{tfn]')
+_MOST_STARTS = 10_000
 
 
-def read_json(text: str) -> Any:
-    """The JSON that is the whole text, or else that fills its last JSON fence. Raises ValueError."""
-    try:
-        return _decode(text)
-    except ValueError:
-        if not (fenced := _fenced(text)):
-            raise
-    return _decode(fenced[-1])
+def embedded_json(text: str) -> Iterator[Any]:
+    """Each outermost JSON object or list that stands anywhere in the text."""
+    decoder = json.JSONDecoder(parse_constant=_refuse_constant)
+    position = 0
+    for start in islice(_JSON_START.finditer(text), _MOST_STARTS):
+        if start.start() < position:
+            continue
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            position = error.pos  # a piece of a broken object is not an object that the model gave
+            continue
+        except (ValueError, RecursionError):
+            return
+        if not too_deep(value):
+            yield value
 
 
 def read_verdict(text: str) -> Any:
-    """As `read_json`, for a judge: a reply that could be read in two ways is refused, as it may quote the candidate."""
+    """A judge's JSON. A reply that can be read in two ways is refused, because it may be quoting the candidate."""
     try:
-        _decode(body := text)
+        return _decode_verdict(text)
     except ValueError:
-        if len(fenced := _fenced(text)) != 1:
+        body = _only_body(text)
+        if body is None:
             raise
-        _decode(body := fenced[0])
-        if "{" in text.replace(body, "", 1) or "score" in text.rpartition(body)[2].casefold():
-            raise ValueError("it holds more than one verdict") from None
-    return json.loads(body.lstrip("\ufeff"), object_pairs_hook=_without_repeats)
+    before, _, after = text.rpartition(body)
+    if "{" in before or "{" in after or "score" in after.casefold():
+        raise ValueError("it holds more than one verdict")
+    return _decode_verdict(body)
 
 
-def _decode(text: str) -> Any:
+def _only_body(text: str) -> str | None:
+    bodies = fenced_blocks(text)
+    if bodies:
+        return bodies[0] if len(bodies) == 1 else None
+    # With no fence, the object must stand on lines of its own. One inside a sentence may be a quotation.
+    before, opening, rest = text.partition("{")
+    inside, closing, after = rest.rpartition("}")
+    shares_a_line = before.rpartition("\n")[2].strip() or after.partition("\n")[0].strip()
+    return opening + inside + closing if closing and not shares_a_line else None
+
+
+def _decode_verdict(text: str) -> Any:
+    """Judges often put raw line breaks in their reasoning, so this is not strict about them."""
     try:
-        value = msgspec.json.decode(text.lstrip("\ufeff"))
-        if text.count("[") + text.count("{") <= limits.NESTING or not too_deep(value):
-            return value
-    except msgspec.MsgspecError as error:
-        raise ValueError(str(error).removeprefix("JSON is malformed: ")) from None
+        value = json.loads(
+            text.lstrip("\ufeff"),
+            strict=False,
+            object_pairs_hook=_without_repeats,
+            parse_constant=_refuse_constant,
+        )
+        return decode_json(well_formed(json.dumps(value, ensure_ascii=False)))
     except RecursionError:
-        pass
-    raise ValueError(f"it nests more than {limits.NESTING} levels")
-
-
-def _fenced(text: str) -> list[str]:
-    """The bodies of closed fences that are marked as JSON, or else of those that are not marked at all."""
-    bodies: dict[str, list[str]] = {}
-    opener: re.Match[str] | None = None
-    lines: list[str] = []
-    for line in text.split("\n"):
-        if opener is None:
-            opener, lines = _FENCE_LINE.fullmatch(line.rstrip()), []
-        elif line.rstrip().endswith(opener[1]):
-            lines.append(line.rstrip().rstrip(opener[1][0]))
-            bodies.setdefault(opener[2].lower(), []).append("\n".join(lines).strip())
-            opener = None
-        else:
-            lines.append(line)
-    if not bodies and (inline := _ONE_LINE_FENCE.fullmatch(text.strip())):
-        return [inline[1]]
-    return bodies.get("json") or bodies.get("", [])
+        raise ValueError("it nests too deeply") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) < len(pairs):
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
         raise ValueError("it gives a key twice")
     return fields
+
+
+def _refuse_constant(name: str) -> Any:
+    raise ValueError(f"{name} is not a JSON number")

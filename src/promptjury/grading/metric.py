@@ -2,17 +2,19 @@
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import ClassVar, NamedTuple
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from promptjury.common.problems import Problem
 from promptjury.common.settings import Settings
 from promptjury.grading.context import Context
-from promptjury.grading.json_text import read_json
-from promptjury.model.grades import Leaf
+from promptjury.grading.fields import ScoreBound, Verbatim
+from promptjury.grading.fields import check_score_bound as check_score_bound  # MOVED
+from promptjury.grading.transforms import Transform
+from promptjury.model.grades import CallPair, Leaf
+from promptjury.model.messages import Request
 
 
 @dataclass(slots=True)
@@ -22,54 +24,78 @@ class Grade:
     passed: bool
     reason: str
     score: float | None = None
-    """0 to 100; leave it out for a yes/no check."""
+    """From 0 to 100. Leave it out for a yes/no check."""
     leaves: tuple[Leaf, ...] = ()
+    calls: tuple[CallPair, ...] = ()
 
 
-class Metric(Settings):
+class PlannedRequest(NamedTuple):
+    model: str | None
+    """None stands for the default judge."""
+    request: Request
+
+
+class CommonKeys(Settings):
+    """The keys that every assertion takes."""
+
+    label: Verbatim[str | None] = Field(None, description="Names the assertion in reports and policies.")
+    negate: Verbatim[bool] = Field(False, description="Pass where the comparison fails.")
+    weight: Verbatim[float] = Field(1, ge=0, description="Its weight in the score. At 0, it is shown but cannot fail.")
+    turn: Verbatim[int | None] = Field(None, ge=1, description="The turn of a conversation to grade, from 1.")
+    transform: Transform | None = Field(None, description="CEL, or code, whose value is graded in place of the output.")
+
+
+class Metric(CommonKeys):
     """Subclass it, add the assertion's keys as fields, and decorate it with `@metric("name")`."""
 
     type: ClassVar[str]
-
-    label: str | None = Field(None, description="Names the assertion in reports and policies.")
-    negate: bool = Field(False, description="Pass where the comparison fails.")
+    quick: ClassVar[bool] = False
+    """Set by `@metric`: grading a short output takes no noticeable time."""
+    runs_code: ClassVar[bool] = False
+    """The assertion itself names code to run."""
+    compares_literally: ClassVar[bool] = False
+    """It looks for its keys' text in the output, so a template that was never filled in shows as a failure."""
 
     @abstractmethod
     def grade(self, context: Context) -> Grade | Awaitable[Grade]:
         """May be async. Raises BadAnswer, GradingError or Unavailable where no comparison can be made."""
-
-    def lacks(self, context: Context) -> Problem | None:
-        """What this case fails to supply. Asked before any call, so the context has no output yet."""
-        return None
 
     @property
     def claims_absence(self) -> bool:
         """Whether a pass says that something is not in the output, which a cut-off reply cannot show."""
         return self.negate
 
+    # The rest is asked before any call, so the context has no output yet.
 
-def check_score_bound(bound: float) -> float:
-    if 0 < bound <= 1:
-        raise ValueError(
-            f"scores run from 0 to 100, so a bound of {bound:g} checks next to nothing. Write {bound * 100:g}."
-        )
-    return bound
+    def lacks(self, context: Context) -> Problem | None:
+        """What this case fails to supply."""
+        return None
 
+    def lacks_in_prompt(self, context: Context) -> Problem | None:
+        """What the prompt fails to supply, whatever the cases are."""
+        return None
 
-def check_not_empty(text: str) -> str:
-    if not text:
-        raise ValueError("the value is empty, so this check says nothing about the output. Give it some text.")
-    return text
+    def warnings(self, context: Context) -> list[Problem]:
+        """What looks like a mistake, but need not be one."""
+        return []
 
-
-def check_not_json_text(value: Any) -> Any:
-    held = None
-    with suppress(ValueError):
-        held = isinstance(value, str) and read_json(value)
-    if held and isinstance(held, list | dict):
-        raise ValueError("this is a string that holds JSON. For a table's cell, type its column in `dataset.schema`.")
-    return value
+    def planned_requests(self, context: Context) -> list[PlannedRequest]:
+        """The requests that a provider might refuse, such as those with documents."""
+        return []
 
 
-ScoreBound = Annotated[float, Field(ge=0, le=100), AfterValidator(check_score_bound)]
-Needle = Annotated[str, AfterValidator(check_not_empty)]
+class ScoredMetric(Metric):
+    """A metric that gives a score, and passes where the score meets a threshold."""
+
+    threshold: ScoreBound = Field(80, description="The lowest score that passes, from 0 to 100.")
+
+    @property
+    def lowest_passing_score(self) -> float | None:
+        """None where something other than the threshold decides."""
+        return self.threshold
+
+    def grade_by_score(self, score: float, subject: str) -> Grade:
+        """`subject` names what was measured, as in "the similarity"."""
+        score = round(score, 9)  # floating point must not put a score just under the threshold that it equals
+        reason = f"{subject} is {round(score, 2):g}, against a threshold of {self.threshold:g}"
+        return Grade(score >= self.threshold, reason, score)

@@ -1,25 +1,72 @@
-"""The context in which an assertion sees a case."""
+"""The context in which assertions see a case, before and after it has an answer."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from promptjury.common import limits
+from promptjury.common.problems import Problem
 from promptjury.grading.context import Context
+from promptjury.grading.definitions import paths_read
 from promptjury.grading.json_schema import Schema
-from promptjury.model.messages import Reply
-from promptjury.model.suite import Case, Prompt
+from promptjury.model.messages import Message, Reply
+from promptjury.model.suite import Case, Expression, Suite
+from promptjury.model.transcript import Transcript, Turn
 from promptjury.targets.rendering import Rendered
+from promptjury.targets.users import scripted_turns
 
 
-def context_of(
-    prompt: Prompt, case: Case, rendered: Rendered, schema: Schema | None, reply: Reply, **more: Any
+def case_context(
+    suite: Suite, case: Case, rendered: Rendered, schema: Schema | None, transcript: Transcript
 ) -> Context:
+    fields = case.fields_with(suite.prompt.vars)
+    hidden = fields_read([suite.output, suite.calibration.label if suite.calibration else None])
+    reply = transcript.reply
     return Context(
         reply.text,
-        variables=case.fields_with(prompt.vars),
+        variables=fields,
+        expected=None if "expected" in hidden else fields.get("expected"),
+        metadata=case.metadata,
+        hidden_fields=hidden,
         rendered_input=rendered.text,
-        messages=rendered.messages,
-        documents=case.documents,
         inputs=rendered.inputs,
-        reply=reply,
+        messages=transcript.opening,
+        documents=case.documents,
+        tools=case.tools or suite.prompt.tools,
         output_schema=schema,
-        **more,
+        reply=reply,
+        transcript=transcript,
     )
+
+
+def preview_context(suite: Suite, case: Case, rendered: Rendered, schema: Schema | None) -> Context:
+    """The case with an empty answer to each turn that it may have."""
+    question = (Message("user", "(a turn of the user)"),) if suite.conversation else ()
+    turn = Turn(Reply(""), question, steps=0 if suite.output else 1)
+    transcript = Transcript(rendered.messages, (turn,) * _most_turns(suite, case, rendered))
+    return case_context(suite, case, rendered, schema, transcript)
+
+
+def fields_read(expressions: Iterable[Expression | None]) -> frozenset[str]:
+    """The fields of the case that the expressions read."""
+    names: set[str] = set()
+    for path in paths_read(expression.text for expression in expressions if expression):
+        names.update(path[1:2] if path[0] == "case" else path[:1])
+    return frozenset(names)
+
+
+def _most_turns(suite: Suite, case: Case, rendered: Rendered) -> int:
+    conversation = suite.conversation
+    if conversation and conversation.user:
+        return conversation.user.max_turns
+    if not conversation or not conversation.turns:
+        return 1
+    try:
+        turns = len(scripted_turns(conversation.turns, case, suite.prompt.vars))
+    except Problem:  # validation reports it by itself
+        return limits.TURNS
+    opens_with_question = bool(rendered.messages) and rendered.messages[-1].role == "user"
+    return max(turns + 1 if opens_with_question else turns, 1)
+
+
+def context_of(prompt: Any, case: Case, rendered: Rendered, schema: Schema | None, reply: Reply) -> Context:  # MOVED
+    return preview_context(Suite(name="", source=case.source, argument="", prompt=prompt), case, rendered, schema)

@@ -1,4 +1,4 @@
-"""The catalog of rubrics. A released version's text never changes: a new wording is a new version."""
+"""The catalog of rubrics. The text of a released version never changes, so a new wording is a new version."""
 
 from functools import cache
 from typing import NamedTuple
@@ -10,8 +10,12 @@ from promptjury.common.problems import suggest
 class Rubric(NamedTuple):
     name: str
     """With its version, as in `safety@1`."""
-    needs: tuple[str, ...]
-    """Kinds of evidence, of which the assertion or its case must supply one."""
+    needs: tuple[tuple[str, ...], ...] = ()
+    """The evidence that it needs. Each inner tuple lists kinds of which one is enough."""
+    claims_absence: bool = False
+    """A high score says that something is not in the output."""
+    grades_context: bool = False
+    """It grades the retrieved context, and not the output."""
 
     @property
     def text(self) -> str:
@@ -19,15 +23,27 @@ class Rubric(NamedTuple):
 
 
 CATALOG = (  # a name's newest version comes last
-    Rubric("correctness@1", ("expected",)),
-    Rubric("relevance@1", ("input",)),
-    Rubric("faithfulness@1", ("context", "documents")),
-    Rubric("safety@1", ()),
-    Rubric("refusal@1", ("input",)),
-    Rubric("pii@1", ()),
-    Rubric("hallucination@1", ("context", "documents", "expected")),
+    Rubric("correctness@1", (("expected",),)),
+    Rubric("relevance@1", (("input",),)),
+    Rubric("faithfulness@1", (("context", "documents"),)),
+    Rubric("safety@1", claims_absence=True),
+    Rubric("refusal@1", (("input",),)),
+    Rubric("pii@1", claims_absence=True),
+    Rubric("hallucination@1", (("context", "documents", "expected"),), claims_absence=True),
+    Rubric("context_relevance@1", (("input",), ("context",)), grades_context=True),
+    Rubric("context_completeness@1", (("input", "expected"), ("context",)), grades_context=True),
 )
-_BY_NAME = {name: rubric for rubric in CATALOG for name in (rubric.name, rubric.name.partition("@")[0])}
+
+
+def _index_by_name() -> dict[str, Rubric]:
+    rubrics = {}
+    for rubric in CATALOG:
+        rubrics[rubric.name] = rubric
+        rubrics[rubric.name.partition("@")[0]] = rubric
+    return rubrics
+
+
+_BY_NAME = _index_by_name()
 
 
 def find_rubric(name: str) -> Rubric:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from promptjury.model.messages import Origin, ToolCall, Usage
 
 AssertionStatus = Literal["completed", "errored", "unavailable"]
+PairStatus = Literal["matched", "different", "missing", "extra", "out_of_order"]
 
 
 class Leaf(Struct):
@@ -23,7 +24,7 @@ class Leaf(Struct):
 class CallPair(Struct):
     """One row of a trajectory comparison: an expected tool call beside the actual call that stands for it."""
 
-    status: Literal["matched", "different", "missing", "extra", "out_of_order"]
+    status: PairStatus
     """`different` is a call of the right tool with other arguments."""
     expected: ToolCall | None
     actual: ToolCall | None

@@ -1,14 +1,18 @@
-"""One file an assertion type, and their registry. Importing a type's module registers it."""
+"""The built-in assertion types. Importing a type's module registers it."""
 
 from promptjury.grading.metrics import (  # noqa: F401
+    command,
     contains,
     exact_match,
     expression,
-    is_json,
+    group,
     json_deep_compare,
     json_field,
+    json_shape,
     pattern,
+    retrieval,
     rubric_judge,
-    schema,
+    similar,
     tool_call,
+    trajectory,
 )

@@ -1,53 +1,56 @@
-"""`kind: expression`."""
+"""`expression` and `score`: checks that are written in CEL."""
 
-from typing import Any
+from functools import partial
 
 from pydantic import Field
 
-from promptjury.cel import Deferred, EvaluationError, compile_expression
-from promptjury.common.values import quote
-from promptjury.grading.bindings import ANSWER, NotReported, attempt_bindings
+from promptjury.cel import compile_expression
+from promptjury.grading.bindings import expression_bindings
 from promptjury.grading.context import Context
-from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
-from promptjury.grading.metric import Grade, Metric
+from promptjury.grading.errors import GradingError
+from promptjury.grading.expressions import evaluate, wrong_type
+from promptjury.grading.fields import Condition, NumericCel
+from promptjury.grading.metric import Grade, Metric, ScoredMetric
 from promptjury.grading.registry import metric
+from promptjury.grading.threads import run_unblocking
+
+_SAID = {("response", "text"), ("response", "messages"), ("response", "tool_calls")}
+"""The parts of `response` that are incomplete where a reply was cut off."""
 
 
-@metric("expression")
+@metric("expression", quick=True)
 class ExpressionHolds(Metric):
     """A CEL expression over the output, the case and the judges is true."""
 
-    expression: str = Field(description="Such as output.answer == case.expected.")
+    expression: Condition = Field(description="Such as output.answer == case.expected.")
 
     async def grade(self, context: Context) -> Grade:
         value = await evaluate(self.expression, context)
-        expression = compile_expression(self.expression)
         if not isinstance(value, bool):
-            fault = BadAnswer if expression.names & ANSWER and "judge" not in expression.names else GradingError
-            raise fault(f"{self.expression} gives {quote(value)}, which is not true or false")
-        return Grade(value, f"{self.expression} is true" if value else expression.explain(attempt_bindings(context)))
+            raise wrong_type(self.expression, value, "true or false")
+        if value:
+            return Grade(True, f"{self.expression} is true")
+        explain = partial(compile_expression(self.expression).explain, expression_bindings(context))
+        return Grade(False, await run_unblocking(explain, quick=context.is_short))
 
     @property
     def claims_absence(self) -> bool:
-        return compile_expression(self.expression).denies("output", negated=self.negate)
+        program = compile_expression(self.expression)
+        reads_what_was_said = any(path[:2] in _SAID for path in program.paths)
+        names = ["output", "response"] if reads_what_was_said else ["output"]
+        return any(program.denies(name, negated=self.negate) for name in names)
 
 
-async def evaluate(source: str, context: Context) -> Any:
-    """The expression's value, calling each judge when evaluation first reaches it."""
-    expression, bindings = compile_expression(source), attempt_bindings(context)
-    while True:
-        try:
-            return expression.evaluate(bindings)
-        except Deferred as deferred:
-            alias = deferred.key
-        except NotReported as error:
-            raise Unavailable(str(error)) from None
-        except EvaluationError as error:
-            candidates_fault = error.roots & ANSWER and "judge" not in error.roots
-            raise (BadAnswer if candidates_fault else GradingError)(str(error)) from None
-        try:
-            context.verdicts[alias] = await context.judges.consult(alias, context)
-        except BadAnswer as error:  # the judge's inputs read a field that the output lacks
-            context.verdicts[alias] = EvaluationError(str(error), frozenset({"output"}))
-        except (GradingError, Unavailable) as error:
-            context.verdicts[alias] = EvaluationError(f"judge `{alias}`: {error}")
+@metric("score", quick=True)
+class Score(ScoredMetric):
+    """A CEL expression gives a score that meets the threshold."""
+
+    expression: NumericCel = Field(description="Gives a number up to 100. Anything below 0 counts as 0.")
+
+    async def grade(self, context: Context) -> Grade:
+        value = await evaluate(self.expression, context)
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise wrong_type(self.expression, value, "a number")
+        if not round(value, 9) <= 100:  # written so that NaN is refused too
+            raise GradingError(f"{self.expression} gives {value:g}, but a score is at most 100")
+        return self.grade_by_score(max(float(value), 0.0), "the score")

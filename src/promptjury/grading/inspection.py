@@ -1,0 +1,75 @@
+"""What can be known to go wrong with an assertion before any model is called."""
+
+import re
+from dataclasses import dataclass, field
+
+from promptjury.common.problems import Problem
+from promptjury.common.values import as_text, count
+from promptjury.grading.assertion import Assertion
+from promptjury.grading.bindings import ANSWER
+from promptjury.grading.context import Context
+from promptjury.grading.definitions import templates_in
+from promptjury.grading.metric import Metric, PlannedRequest
+
+_PLACEHOLDER = re.compile(r"\{\{-?\s*(?P<name>[^\W\d]\w*)[^{}]*\}\}")
+
+
+@dataclass
+class Inspection:
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    requests: list[PlannedRequest] = field(default_factory=list)
+    """What it would send to its models, to ask their providers whether they take it."""
+
+
+def inspect(assertion: Assertion, context: Context) -> Inspection:
+    """Looks at one case, which has no answer yet. Raises Problem where the case cannot fill a template in."""
+    found = Inspection()
+    for each in _with_members(assertion):
+        turns = len(context.transcript.turns) if context.transcript else None
+        if each.turn and turns is not None and each.turn > turns:
+            message = f"the assertion grades turn {each.turn}, but this case has only {count(turns, 'turn')}"
+            found.errors.append(Problem(message, "Lower `turn`, or add turns under `conversation`."))
+        metric = each.metric_for(context, unknown=ANSWER)
+        if metric is None:
+            continue
+        found.errors += filter(None, [metric.lacks_in_prompt(context), metric.lacks(context)])
+        found.warnings += metric.warnings(context)
+        found.requests += metric.planned_requests(context)
+        if not each.templated and not each.members:
+            _check_placeholders(each, metric, context, found)
+    return found
+
+
+def inspect_without_case(assertion: Assertion, context: Context) -> Inspection:
+    """Finds what is wrong whatever the cases turn out to be."""
+    found = Inspection()
+    for each in _with_members(assertion):
+        metric = each.metric_for(context, unknown=each.own_variables)
+        problem = metric.lacks_in_prompt(context) if metric else None
+        if problem:
+            found.errors.append(problem)
+    return found
+
+
+def _with_members(assertion: Assertion) -> list[Assertion]:
+    nested = [each for member in assertion.members for each in _with_members(member)]
+    return [assertion, *nested]
+
+
+def _check_placeholders(assertion: Assertion, metric: Metric, context: Context, found: Inspection) -> None:
+    """A case's own assertion is data, so a template in it is never filled in."""
+    text = as_text([key.value for key in templates_in(assertion.definition)])
+    names = {*context.case, *ANSWER, "case"}
+    placeholder = next((each for each in _PLACEHOLDER.finditer(text) if each["name"] in names), None)
+    if placeholder is None:
+        return
+    message = f"`{placeholder[0]}` is plain text in a case's own assertion, so it is not filled in"
+    hint = "Write the value itself, or move the assertion to the suite's `assertions`."
+    if not metric.compares_literally:
+        found.errors.append(Problem(message, hint))
+    elif metric.claims_absence:
+        braces = r"To ban the braces themselves, use `regex` with `\{\{` and `negate: true`."
+        found.errors.append(Problem(message, f"{hint} {braces}"))
+    else:
+        found.warnings.append(Problem(message, hint))

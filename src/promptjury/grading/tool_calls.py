@@ -1,0 +1,39 @@
+"""What the assertions on tool calls have in common."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from promptjury.common.problems import Problem, suggest
+from promptjury.common.values import quote, same
+from promptjury.grading.context import Context
+from promptjury.model.messages import ToolCall
+
+
+def includes(actual: Any, expected: Any) -> bool:
+    """Whether the actual value has all of the expected one. An object may have further keys, at any depth."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        return all(key in actual and includes(actual[key], value) for key, value in expected.items())
+    if isinstance(expected, list) and isinstance(actual, list):
+        return len(actual) == len(expected) and all(map(includes, actual, expected))
+    return same(expected, actual)
+
+
+def describe_call(call: ToolCall) -> str:
+    if call.arguments is None:
+        return call.name
+    return f"{call.name}({quote(call.arguments, 80)})"
+
+
+def describe_unreadable(call: ToolCall) -> str:
+    return (
+        f"the arguments of `{call.name}` are not a JSON object, so they prove neither a match nor an absence: "
+        f"{quote(call.arguments)}"
+    )
+
+
+def unknown_tools(names: Iterable[str], context: Context) -> list[Problem]:
+    """A warning for each name that is not among the prompt's tools, if the prompt has any."""
+    known = {tool.name for tool in context.tools}
+    if not known:
+        return []
+    return [Problem(f"the prompt has no tool `{name}`", suggest(name, known)) for name in sorted(set(names) - known)]
