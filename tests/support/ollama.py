@@ -1,4 +1,4 @@
-"""A real Ollama server with a small real model."""
+"""A real Ollama server with two small real models."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 MODEL = "smollm2"
+EMBEDDING_MODEL = "minilm"
 
 
 def free_port():
@@ -19,12 +20,13 @@ def free_port():
 
 @pytest.fixture(scope="session")
 def ollama(tmp_path_factory):
-    """The base URL, without a path, of a server that has the model `smollm2`."""
+    """The base URL, without a path, of a server that has the models `smollm2` and `minilm`."""
     if not (program := shutil.which("ollama")):
         pytest.skip("`ollama` is not on PATH; .ci/run installs it")
     models = Path(os.environ.get("OLLAMA_MODELS") or Path.home() / ".ollama/models")
-    if not any(models.glob(f"manifests/*/library/{MODEL}/latest")):
-        pytest.skip(f"the model {MODEL} is not in {models}; .ci/run creates it")
+    for name in (MODEL, EMBEDDING_MODEL):
+        if not any(models.glob(f"manifests/*/library/{name}/latest")):
+            pytest.skip(f"the model {name} is not in {models}; .ci/run creates it")
     home, port = tmp_path_factory.mktemp("ollama"), free_port()
     settings = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_MODELS": str(models), "HOME": str(home)}
     # Pruning at start-up would race with another server that shares the folder.

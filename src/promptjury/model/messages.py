@@ -123,11 +123,11 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     @property
     def fault(self) -> str | None:
-        """Why this reply, though paid for, holds nothing to grade."""
+        """Why this reply, though paid for, holds nothing to grade. A refusal is an answer, even with no words."""
         if self.finish_reason == "content_filter":
             return "the provider's content filter blocked the reply"
-        if self.text.strip() or self.tool_calls or self.embedding:
+        if self.text.strip() or self.tool_calls or self.embedding or self.finish_reason == "refusal":
             return None
         if self.finish_reason == "length":
             return "the reply was cut off at the token limit before any text; raise `max_tokens`"
-        return "the model refused, with no text" if self.finish_reason == "refusal" else "the reply is empty"
+        return "the reply is empty"

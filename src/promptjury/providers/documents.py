@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from promptjury.common.text import decode
-from promptjury.model.messages import Document
+from promptjury.model.messages import Document, Media
 from promptjury.providers.errors import CallError
 
 PDF = "application/pdf"
@@ -23,7 +23,7 @@ def read_document(root: Path, document: Document) -> bytes:
     except OSError as error:
         raise CallError(f"the document {document.path} cannot be read: {error.strerror}") from None
     if sha256(data).hexdigest() != document.digest:
-        raise CallError(f"the document {document.path} has changed since the suite was loaded; start a new run")
+        raise CallError(f"the document {document.path} has changed since the suite was loaded. Start a new run")
     return data
 
 
@@ -33,6 +33,22 @@ def document_text(root: Path, document: Document) -> str:
 
 def document_base64(root: Path, document: Document) -> str:
     return b64encode(read_document(root, document)).decode()
+
+
+def as_media(root: Path, document: Document) -> Media:
+    """An attached image or PDF, as if it were written in the message."""
+    url = f"data:{document.media_type};base64,{document_base64(root, document)}"
+    return Media("file" if document.media_type == PDF else "image", url, name=document.name)
+
+
+def is_inline(media: Media) -> bool:
+    return media.url.startswith("data:")
+
+
+def inline_data(media: Media) -> tuple[str, str]:
+    """The media type and the base64 of a `data:` URL."""
+    header, _, data = media.url.partition(";base64,")
+    return header.removeprefix("data:"), data
 
 
 def delimited(root: Path, document: Document) -> str:

@@ -10,29 +10,27 @@ from promptjury.providers.config import Pricing
 
 
 def _cache_counts(usage: Usage) -> tuple[int, int]:
-    """Cached and cache-write tokens, which together cannot pass the input that they are part of."""
+    """Cached and cache-write tokens, which together cannot exceed the input that they are part of."""
     cached = min(usage.cached_tokens, usage.input_tokens)
     return cached, min(usage.cache_write_tokens, usage.input_tokens - cached)
 
 
 def own_price(pricing: Pricing, usage: Usage) -> Decimal:
     cached, written = _cache_counts(usage)
-    return (
-        (usage.input_tokens - cached - written) * pricing.input
-        + cached * (pricing.input if pricing.cached_input is None else pricing.cached_input)
-        + written * (pricing.input if pricing.cache_write is None else pricing.cache_write)
-        + usage.output_tokens * pricing.output
-    ) / 1_000_000
+    cached_price = pricing.input if pricing.cached_input is None else pricing.cached_input
+    write_price = pricing.input if pricing.cache_write is None else pricing.cache_write
+    input_cost = (usage.input_tokens - cached - written) * pricing.input + cached * cached_price + written * write_price
+    return (input_cost + usage.output_tokens * pricing.output) / 1_000_000
 
 
 @cache
 def preload_price_lists() -> None:
-    """Load them while the first calls are under way."""
+    """Load the price lists while the first calls are under way."""
     Thread(target=import_module, args=("genai_prices.data",)).start()
 
 
 def listed_price(price_list: str | None, url: str, model: str, usage: Usage) -> Decimal | None:
-    """By the bundled data of genai-prices: from the named list, or else from that of the service at the URL."""
+    """The cost by a list that genai-prices bundles: the named one, or else that of the service at the URL."""
     import genai_prices
 
     cached, written = _cache_counts(usage)

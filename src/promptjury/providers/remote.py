@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from promptjury.providers.address import Address
-from promptjury.providers.environment import Secrets
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.provider import Provider
 
@@ -19,7 +18,8 @@ class Remote(Provider):
     _transport: "Transport | None" = None
 
     async def aclose(self) -> None:
-        transport, self._transport = self._transport, None
+        transport = self._transport
+        self._transport = None
         if transport:
             await transport.aclose()
 
@@ -28,7 +28,9 @@ class Remote(Provider):
 
     @cached_property
     def _address(self) -> Address:
-        return self._find_address()
+        address = self._find_address()
+        address.register_secrets()
+        return address
 
     def _http(self) -> "Transport":
         if self._transport is None:
@@ -37,20 +39,12 @@ class Remote(Provider):
             self._transport = Transport(self.config.timeout)
         return self._transport
 
-    def _find_secrets(self) -> Secrets:
-        return self._address.secrets()
-
     async def _prepare(self) -> None:
         self._http()
 
     def _remedy(self, fault: Fault) -> str:
-        if 300 <= fault.status < 400:
-            return "give the final URL"
-        if fault.cause is Cause.DENIED:
-            key = self._address.key_variable
-            return f"check the key in {key}" if key else "check its `api_key_env` or `headers`"
-        if fault.cause is Cause.UNREACHABLE and "certificate" in str(fault):
-            return "to trust a private authority, name its certificate in SSL_CERT_FILE"
-        if fault.cause is Cause.UNREACHABLE:
-            return "check the URL, and that the server is running"
-        return super()._remedy(fault)
+        if fault.cause is not Cause.DENIED:
+            return super()._remedy(fault)
+        if self._address.key_variable:
+            return f"check the key in {self._address.key_variable}"
+        return "check its `api_key_env` or `headers`"

@@ -1,96 +1,67 @@
-"""Reading what the other side wrote, and making it fit to grade and to store."""
+"""Reading what a provider wrote, and making it fit to grade and to store."""
 
 import json
 import math
-from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from promptjury.common import limits
+from promptjury.common.secrets import hide_secrets
 from promptjury.common.values import MISSING, dig, well_formed
-from promptjury.model.messages import Reply, ToolCall, Usage
+from promptjury.model.messages import Message, Reply, ToolCall, Usage
 from promptjury.providers.faults import Cause, Fault
 
 
 def parse_json(data: bytes | str) -> Any:
     """The JSON value, or MISSING."""
-    try:
+    with suppress(ValueError, RecursionError):
         return msgspec.json.decode(data)
-    except (ValueError, RecursionError):
-        pass
-    try:  # the slower parser also takes a lone surrogate, NaN and a broken character
+    # The slower parser also takes a lone surrogate, NaN and a broken character.
+    with suppress(ValueError, RecursionError):
         return json.loads(data if isinstance(data, str) else data.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        return MISSING
+    return MISSING
 
 
 def too_large() -> Fault:
     return Fault(Cause.REJECTED, f"the reply is larger than {limits.size(limits.REPLY_BYTES)}")
 
 
-def tokens(counts: Any, *paths: str) -> int:
-    """The first count found at one of the paths, or 0."""
+def token_count(counts: Any, *paths: str) -> int:
+    """The first count that is found at one of the paths, or 0."""
     for path in paths:
-        if type(number := dig(counts, path)) in (int, float) and 0 < number < 2**53:
+        number = dig(counts, path)
+        if type(number) in (int, float) and 0 < number < 2**53:
             return int(number)
     return 0
 
 
-def read_usage(counts: Any) -> Usage | None:
-    """Token counts under OpenAI's names, older or newer, or under ours."""
-    usage = Usage(
-        tokens(counts, "prompt_tokens", "input_tokens"),
-        tokens(counts, "completion_tokens", "output_tokens"),
-        tokens(counts, *_detail("prompt", "input", "cached_tokens"), "prompt_cache_hit_tokens"),
-        tokens(counts, *_detail("prompt", "input", "cache_write_tokens")),
-        tokens(counts, *_detail("completion", "output", "reasoning_tokens")),
+def read_usage(counts: Any) -> Usage:
+    """Token counts under OpenAI's older or newer names, or under ours."""
+    if not isinstance(counts, dict):
+        return Usage()
+    input_details = counts.get("prompt_tokens_details") or counts.get("input_tokens_details") or counts
+    output_details = counts.get("completion_tokens_details") or counts.get("output_tokens_details") or counts
+    input_tokens = token_count(counts, "prompt_tokens", "input_tokens")
+    output_tokens = token_count(counts, "completion_tokens", "output_tokens")
+    reasoning_tokens = token_count(output_details, "reasoning_tokens")
+    if reasoning_tokens and input_tokens + output_tokens + reasoning_tokens == token_count(counts, "total_tokens"):
+        output_tokens += reasoning_tokens  # xAI counts them apart
+    return Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cached_tokens=token_count(input_details, "cached_tokens") or token_count(counts, "prompt_cache_hit_tokens"),
+        cache_write_tokens=token_count(input_details, "cache_write_tokens"),
+        reasoning_tokens=reasoning_tokens,
     )
-    if usage.input_tokens + usage.output_tokens + usage.reasoning_tokens == tokens(counts, "total_tokens"):
-        usage = replace(usage, output_tokens=usage.output_tokens + usage.reasoning_tokens)  # xAI counts them apart
-    return usage
 
 
-def _detail(older: str, newer: str, name: str) -> tuple[str, ...]:
-    return f"{older}_tokens_details.{name}", f"{newer}_tokens_details.{name}", name
-
-
-def tool_call(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:
-    """A call whose arguments came as JSON text or as a value."""
-    if not isinstance(name, str):
-        raise TypeError("a tool call has no name")
-    if isinstance(arguments, str):
-        parsed = parse_json(arguments.strip() or "{}")
-        arguments = arguments if parsed is MISSING else parsed
-    return ToolCall(name, {} if arguments is None else arguments, call_id if isinstance(call_id, str) else None)
-
-
-def function_call(call: Any) -> ToolCall:
-    """A call as OpenAI nests it, under `function`, or flat."""
-    if not isinstance(call, dict) or not isinstance(inner := call.get("function", call), dict):
-        raise TypeError("a tool call is no object")
-    arguments = next((inner[key] for key in ("arguments", "args", "input") if key in inner), None)
-    return tool_call(inner.get("name"), arguments, call.get("id"))
-
-
-def without_thinking(reply: Reply) -> Reply:
-    """The reply with a leading `<think>` block, even one never closed, moved out of its text.
-
-    A closing tag alone is not enough: case data could make a model write one, and hide all that came before.
-    """
-    if not (text := reply.text.lstrip()).startswith("<think>"):
-        return reply
-    thought, _, answer = text.removeprefix("<think>").partition("</think>")
-    thinking = "\n\n".join(filter(None, (reply.thinking, thought.strip())))
-    return replace(reply, text=answer.lstrip(), thinking=thinking or None)
-
-
-def storable_value(value: Any, hide: Callable[[str], str], depth: int = 0) -> Any:
-    """The value with no secret, and nothing that JSON in UTF-8 cannot hold."""
+def storable_value(value: Any, hide: object = None, *, depth: int = 0) -> Any:
+    """The value with no secret in it, and with nothing that JSON in UTF-8 cannot hold."""
     if isinstance(value, str):
-        return hide(well_formed(value))
+        return hide_secrets(well_formed(value))
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if not isinstance(value, dict | list):
@@ -98,20 +69,52 @@ def storable_value(value: Any, hide: Callable[[str], str], depth: int = 0) -> An
     if depth >= limits.NESTING:
         raise Fault(Cause.REJECTED, f"the reply is nested more than {limits.NESTING} levels deep")
     if isinstance(value, list):
-        return [storable_value(item, hide, depth + 1) for item in value]
-    return {hide(well_formed(key)): storable_value(item, hide, depth + 1) for key, item in value.items()}
+        return [storable_value(item, depth=depth + 1) for item in value]
+    return {storable_value(key): storable_value(item, depth=depth + 1) for key, item in value.items()}
 
 
-def storable(reply: Reply, hide: Callable[[str], str]) -> Reply:
-    clean = partial(storable_value, hide=hide)
+def storable(reply: Reply) -> Reply:
+    calls = tuple(map(_storable_call, reply.tool_calls))
+    finish_reason = reply.finish_reason
+    if calls and finish_reason == "stop":
+        finish_reason = "tool_calls"
+    if calls and finish_reason == "length" and calls[-1].arguments == {}:
+        calls = (*calls[:-1], replace(calls[-1], arguments=""))  # it was cut off before its first argument
     return replace(
         reply,
-        text=clean(reply.text),
-        thinking=clean(reply.thinking) or None,
-        tool_calls=tuple(ToolCall(clean(c.name), clean(c.arguments), clean(c.id)) for c in reply.tool_calls),
-        finish_reason="tool_calls" if reply.tool_calls and reply.finish_reason == "stop" else reply.finish_reason,
-        # A server that does not count sends zeros, which must not be priced as a free call.
+        text=storable_value(reply.text),
+        thinking=storable_value(reply.thinking) or None,
+        tool_calls=calls,
+        finish_reason=finish_reason,
+        # A server that does not count tokens sends zeros, which must not be priced as a free call.
         usage=None if reply.usage == Usage() else reply.usage,
-        metadata=clean(reply.metadata),
-        artifacts=clean(reply.artifacts),
+        metadata=storable_value(reply.metadata),
+        artifacts=storable_value(reply.artifacts),
+        opaque=storable_value(reply.opaque),
+        messages=tuple(map(_storable_message, reply.messages)),
     )
+
+
+def _storable_call(call: ToolCall) -> ToolCall:
+    return ToolCall(*map(storable_value, msgspec.structs.astuple(call)))
+
+
+def _storable_message(message: Message) -> Message:
+    return replace(
+        message,
+        content=storable_value(message.content),
+        tool_calls=tuple(map(_storable_call, message.tool_calls)),
+        tool_call_id=storable_value(message.tool_call_id),
+        opaque=storable_value(message.opaque),
+        name=storable_value(message.name),
+    )
+
+
+def function_call(call: Any) -> ToolCall:
+    """Until its last user calls `read_tool_call`."""
+    from promptjury.providers.content_parts import FormError, read_tool_call
+
+    try:
+        return read_tool_call(call)
+    except FormError:
+        raise TypeError from None

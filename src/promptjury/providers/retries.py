@@ -5,123 +5,186 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from time import monotonic
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from promptjury.common.values import count
 from promptjury.providers.errors import CallError, Halted, Rejected
 from promptjury.providers.faults import Cause, Fault
-from promptjury.providers.pacing import Pacer
+from promptjury.providers.pacing import Pacer, now
 
 T = TypeVar("T")
 
 
-class Rule(NamedTuple):
+class RetryPolicy(NamedTuple):
     retries: int
-    strikes: int | None
-    """How many calls may fail so, with no success since they began, before the provider is stopped."""
+    failure_threshold: int | None
+    """How many calls may fail for this cause, with no success since they began, before calls are stopped."""
 
 
-FEW, MANY = 3, 20
-RULES = {
-    Cause.REJECTED: Rule(retries=0, strikes=None),
-    Cause.TRANSIENT: Rule(retries=8, strikes=MANY),
-    Cause.BOTCHED: Rule(retries=1, strikes=None),
-    Cause.THROTTLED: Rule(retries=20, strikes=MANY),
-    Cause.TIMEOUT: Rule(retries=1, strikes=10),
-    Cause.UNREACHABLE: Rule(retries=8, strikes=FEW),
-    Cause.DENIED: Rule(retries=0, strikes=FEW),
-    Cause.UNKNOWN_MODEL: Rule(retries=0, strikes=FEW),
-    Cause.FATAL: Rule(retries=0, strikes=0),
+FEW = 3
+MANY = 20
+POLICIES = {
+    Cause.REJECTED: RetryPolicy(retries=0, failure_threshold=None),
+    Cause.TRANSIENT: RetryPolicy(retries=8, failure_threshold=MANY),
+    Cause.BOTCHED: RetryPolicy(retries=1, failure_threshold=None),
+    Cause.THROTTLED: RetryPolicy(retries=20, failure_threshold=MANY),
+    Cause.TIMEOUT: RetryPolicy(retries=1, failure_threshold=10),
+    Cause.UNREACHABLE: RetryPolicy(retries=8, failure_threshold=FEW),
+    Cause.DENIED: RetryPolicy(retries=0, failure_threshold=FEW),
+    Cause.UNKNOWN_MODEL: RetryPolicy(retries=0, failure_threshold=FEW),
+    Cause.FATAL: RetryPolicy(retries=0, failure_threshold=0),
 }
-FIRST_WAIT = 0.05
+FIRST_BACKOFF = 0.05
 LONGEST_BACKOFF = 4.0
 LONGEST_WAIT = 120.0
-THROTTLE_PATIENCE = 75.0
-"""Longer than the minute in which most limits are counted."""
-_EVERY_MODEL = None
+LONGEST_THROTTLING = 75.0
+"""This is longer than the minute over which most rate limits are counted."""
+WAIT_AFTER_TIMEOUT = 1.0
+"""Calls that began together time out together. This lets all of them be counted before any is repeated."""
+
+
+@dataclass
+class _ModelHealth:
+    successes: int = 0
+    slowest_success: float = 0
+    timeouts: int = 0
+    failed_calls: Counter[Cause] = field(default_factory=Counter)
+    """Since the last success."""
+    stop_reason: str = ""
+
+    @property
+    def never_answers(self) -> bool:
+        return not self.successes and self.timeouts >= FEW
 
 
 class Retrier:
     """The retries, the pace and the circuit breaker of one provider."""
 
     def __init__(self, name: str, max_retries: int | None, explain: Callable[[Fault], str]) -> None:
-        self._name, self._max_retries, self._explain = name, max_retries, explain
+        self._name = name
+        self._max_retries = max_retries
+        self._explain = explain
         self._pacer = Pacer()
-        self._successes: Counter[str] = Counter()
+        self._health: defaultdict[str, _ModelHealth] = defaultdict(_ModelHealth)
         self._throttled_since: float | None = None
-        self._strikes: defaultdict[str, Counter[Cause]] = defaultdict(Counter)
-        self._halts: dict[str | None, str] = {}
-        self._halted = asyncio.Event()
+        self._stop_reason = ""
+        self._stopped = asyncio.Event()
 
     async def call(self, model: str, attempt: Callable[[], Awaitable[T]]) -> tuple[T, int]:
-        """The first result that `attempt` gives, and the retries that it took."""
+        """The first result that `attempt` gives, and the number of retries that it took."""
+        health = self._health[model]
+        successes_before = health.successes
         causes: list[Cause] = []
-        successes_before = self._successes[model]
         while True:
-            self._raise_if_halted(model)
-            turn = await self._pacer.turn()
-            self._raise_if_halted(model)
+            self._raise_if_stopped(health)
+            turn = await self._pacer.wait_for_turn()
+            self._raise_if_stopped(health)
             try:
                 result = await attempt()
             except Fault as fault:
                 causes.append(fault.cause)
                 if fault.cause is Cause.THROTTLED:
-                    self._pacer.refuse(turn)
-                    self._throttled_since = self._throttled_since or monotonic()
-                if (wait := self._wait(fault, model, causes)) is None:
-                    self._strikes[model][fault.cause] += self._successes[model] == successes_before
+                    self._pacer.record_refusal(turn)
+                    self._throttled_since = self._throttled_since or now()
+                elif fault.cause is Cause.TIMEOUT:
+                    health.timeouts += 1
+                seconds = now() - turn.time
+                if not self._should_retry(fault, health, causes, seconds):
+                    if health.successes == successes_before:
+                        health.failed_calls[fault.cause] += 1
                     raise self._give_up(fault, model, len(causes)) from None
+                await self._wait(_backoff(fault, causes.count(fault.cause), seconds))
             else:
-                self._successes[model] += 1
-                self._strikes.pop(model, None)
-                self._throttled_since = None
+                self._record_success(health, now() - turn.time)
                 return result, len(causes)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._halted.wait(), wait)
 
-    def _raise_if_halted(self, model: str) -> None:
-        if reason := self._halts.get(_EVERY_MODEL) or self._halts.get(model):
+    def _raise_if_stopped(self, health: _ModelHealth) -> None:
+        reason = self._stop_reason or health.stop_reason
+        if reason:
             raise Halted(reason)
 
-    def _wait(self, fault: Fault, model: str, causes: list[Cause]) -> float | None:
-        """The seconds before the next attempt, or None if there is to be none."""
-        failures, allowed = causes.count(fault.cause), RULES[fault.cause].retries
-        if self._max_retries is not None:
-            allowed = allowed if allowed <= 1 else self._max_retries
-            if len(causes) > self._max_retries:
-                return None
-        elif fault.cause is Cause.UNREACHABLE and not self._successes:
-            allowed = 4  # more likely a wrong address than a restart
-        if self._strikes[model][fault.cause] >= FEW:
-            allowed = min(allowed, 2)  # others have waited in vain
-        if failures > allowed or self._out_of_patience(fault):
-            return None
-        backoff = min(FIRST_WAIT * 2 ** min(failures - 1, 10), LONGEST_BACKOFF) * random.uniform(0.6, 1)
-        if fault.retry_after is None:
-            return backoff * 2 if fault.cause is Cause.THROTTLED else backoff
-        return max(fault.retry_after * random.uniform(1, 1.02), min(backoff, 1))
+    def _record_success(self, health: _ModelHealth, seconds: float) -> None:
+        health.successes += 1
+        health.slowest_success = max(health.slowest_success, seconds)
+        health.failed_calls.clear()
+        self._throttled_since = None
 
-    def _out_of_patience(self, fault: Fault) -> bool:
-        if (fault.retry_after or 0) > LONGEST_WAIT:
+    async def _wait(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
+
+    def _should_retry(self, fault: Fault, health: _ModelHealth, causes: list[Cause], seconds: float) -> bool:
+        if self._max_retries is not None and len(causes) > self._max_retries:
+            return False
+        if fault.cause is Cause.TIMEOUT:
+            # If other replies took nearly as long, the model was still at work, and would be paid for twice.
+            was_at_work = health.slowest_success > seconds / 2
+            if was_at_work or health.never_answers:
+                return False
+        if self._is_throttled_for_too_long(fault):
+            return False
+        return causes.count(fault.cause) <= self._allowed_retries(fault.cause, health)
+
+    def _allowed_retries(self, cause: Cause, health: _ModelHealth) -> int:
+        allowed = POLICIES[cause].retries
+        if self._max_retries is not None:
+            if allowed > 1:
+                allowed = self._max_retries
+        elif cause is Cause.UNREACHABLE and not any(each.successes for each in self._health.values()):
+            allowed = 4  # the address is more likely wrong than the server is restarting
+        if health.failed_calls[cause] >= FEW:
+            allowed = min(allowed, 2)  # other calls have already waited in vain
+        return allowed
+
+    def _is_throttled_for_too_long(self, fault: Fault) -> bool:
+        if _asks_too_long_a_wait(fault):
             return True
-        since = self._throttled_since if fault.cause is Cause.THROTTLED else None
-        return since is not None and monotonic() - since > THROTTLE_PATIENCE
+        if fault.cause is not Cause.THROTTLED or self._throttled_since is None:
+            return False
+        return now() - self._throttled_since > LONGEST_THROTTLING
 
     def _give_up(self, fault: Fault, model: str, attempts: int) -> CallError:
-        reason, strikes = self._explain(fault), RULES[fault.cause].strikes
-        if (fault.retry_after or 0) > LONGEST_WAIT:
-            reason += f" (it asks for a wait of {fault.retry_after:,.0f} s; the longest we wait is {LONGEST_WAIT:g} s)"
-        if strikes and self._out_of_patience(fault):
-            strikes = FEW
-        elif fault.cause in (Cause.DENIED, Cause.UNKNOWN_MODEL) and self._successes[model]:
-            strikes = MANY  # the key and the name have worked, so a firewall may be objecting to some cases
-        if strikes is None or self._strikes[model][fault.cause] < strikes:
+        health = self._health[model]
+        reason = self._explain(fault)
+        if _asks_too_long_a_wait(fault):
+            reason += f" (it asks for a wait of {fault.retry_after:,.0f} s, and the limit is {LONGEST_WAIT:g} s)"
+        if not self._should_stop(fault, health):
+            kind = Rejected if fault.cause is Cause.REJECTED else CallError
             tries = f" ({count(attempts, 'attempt')})" if attempts > 1 else ""
-            return (Rejected if fault.cause is Cause.REJECTED else CallError)(f"{self._name}: {reason}{tries}")
+            return kind(f"{self._name}: {reason}{tries}")
         if model and fault.cause not in (Cause.UNREACHABLE, Cause.FATAL):
             # A provider may well deny, throttle or fail one of its models and serve the others.
-            return Halted(self._halts.setdefault(model, f"stopped calling {self._name}/{model}: {reason}"))
-        self._halted.set()
-        self._pacer.open()
-        return Halted(self._halts.setdefault(_EVERY_MODEL, f"stopped calling {self._name}: {reason}"))
+            health.stop_reason = health.stop_reason or f"stopped calling {self._name}/{model}: {reason}"
+            return Halted(health.stop_reason)
+        self._stop_reason = self._stop_reason or f"stopped calling {self._name}: {reason}"
+        self._stopped.set()
+        self._pacer.stop_pacing()
+        return Halted(self._stop_reason)
+
+    def _should_stop(self, fault: Fault, health: _ModelHealth) -> bool:
+        threshold = POLICIES[fault.cause].failure_threshold
+        if threshold is None:
+            return False
+        if fault.cause is Cause.TIMEOUT and health.never_answers:
+            return True
+        if self._is_throttled_for_too_long(fault):
+            threshold = min(threshold, FEW)
+        elif fault.cause in (Cause.DENIED, Cause.UNKNOWN_MODEL) and health.successes:
+            threshold = MANY  # the key and the name have worked, so a firewall may be objecting to some cases
+        return health.failed_calls[fault.cause] >= threshold
+
+
+def _asks_too_long_a_wait(fault: Fault) -> bool:
+    return fault.retry_after is not None and fault.retry_after > LONGEST_WAIT
+
+
+def _backoff(fault: Fault, failures: int, attempt_seconds: float) -> float:
+    """The seconds to wait before the next attempt."""
+    if fault.cause is Cause.TIMEOUT:
+        return min(WAIT_AFTER_TIMEOUT, attempt_seconds)
+    doubled = FIRST_BACKOFF * 2.0 ** min(failures - 1, 10)
+    backoff = min(doubled, LONGEST_BACKOFF) * random.uniform(0.6, 1)
+    if fault.retry_after is not None:
+        return max(fault.retry_after * random.uniform(1, 1.02), min(backoff, 1))
+    return backoff * 2 if fault.cause is Cause.THROTTLED else backoff

@@ -1,10 +1,16 @@
-"""HTTP: httpx on pyreqwest's transport, as httpx's own pool slows to a crawl with many calls in flight."""
+"""HTTP, with httpx on pyreqwest's transport. httpx's own pool slows to a crawl when many calls are in flight."""
 
-import sys
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import httpx
+from pyreqwest.client import Client, ClientBuilder
+from pyreqwest.compatibility.httpx import HttpxTransport
+from pyreqwest.exceptions import PyreqwestError
 
 from promptjury.common import VERSION, limits
 from promptjury.common.values import MISSING
@@ -12,89 +18,103 @@ from promptjury.providers.address import shown
 from promptjury.providers.faults import Cause, Fault, http_fault
 from promptjury.providers.replies import parse_json, too_large
 
-try:
-    # Half of httpx's import time goes to its optional command line, which it does without if that import fails.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    import httpx
-    from pyreqwest.client import ClientBuilder
-    from pyreqwest.compatibility.httpx import HttpxTransport
-    from pyreqwest.exceptions import PyreqwestError
-finally:
-    if sys.modules["httpx._main"] is None:
-        del sys.modules["httpx._main"]
-
 CONNECT_SECONDS = 10
-_parsed = lru_cache(maxsize=64)(httpx.URL)
+_SOCKET_GRACE_SECONDS = 0.5
+
+Signer = Callable[[httpx.Request], object]
+"""Adds the headers that sign a request."""
+
+_parse_url = lru_cache(maxsize=64)(httpx.URL)
 
 
-class Answer(NamedTuple):
+class HttpReply(NamedTuple):
     headers: Mapping[str, str]
     data: bytes
 
     @property
     def content(self) -> Any:
         """Parsed JSON, or else text."""
-        return self.data.decode(errors="replace") if (value := parse_json(self.data)) is MISSING else value
-
-
-class _NoCookies(httpx.Cookies):
-    def extract_cookies(self, response: httpx.Response) -> None:
-        """We send none, and looking for them is a sixth of the cost of a call."""
-
-
-class _Client(httpx.AsyncClient):
-    cookies: Any = _NoCookies()
+        value = parse_json(self.data)
+        return self.data.decode(errors="replace") if value is MISSING else value
 
 
 class Transport:
-    def __init__(self, deadline: float) -> None:
-        builder = ClientBuilder().follow_redirects(False).user_agent(f"promptjury/{VERSION}")
-        # Cancelling a call frees us but leaves its socket open, and the server at work. Only this closes it.
-        builder = builder.timeout(timedelta(seconds=deadline + 0.5))
-        try:
-            native = builder.connect_timeout(timedelta(seconds=CONNECT_SECONDS)).build()
-        except PyreqwestError as error:
-            raise Fault(Cause.FATAL, f"HTTP cannot be set up: {_root_cause(error)}; check SSL_CERT_FILE") from None
-        # The transport reads the proxy variables itself, and each attempt has its own deadline.
-        self._client = _Client(transport=HttpxTransport(native), trust_env=False, timeout=None)
+    """It obeys the proxy variables, follows no redirect and keeps no cookie."""
 
-    async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Answer:
-        """The successful answer. Raises Fault for any other."""
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
         try:
-            request = httpx.Request(method, _parsed(url), headers=headers, content=body)
-            response = await self._client.send(request, stream=True)
-            try:
-                answer = Answer(response.headers, await _read(response))
-            finally:
-                await response.aclose()
+            self._pool = HttpxTransport(_build_client())
+        except PyreqwestError as error:
+            message = f"HTTP cannot be set up: {_root_cause(error)}"
+            raise Fault(Cause.FATAL, message, remedy="check the file that SSL_CERT_FILE names") from None
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        *,
+        timeout: float | None = None,
+        sign: Signer | None = None,
+    ) -> HttpReply:
+        """The whole of a successful reply, streamed or not. Raises Fault for any other."""
+        # Cancelling a call leaves its socket open and the server at work. Only the transport's own timeout closes it.
+        extensions = {"timeout": {"read": (timeout or self._timeout) + _SOCKET_GRACE_SECONDS}}
+        try:
+            request = httpx.Request(method, _parse_url(url), headers=headers, content=body, extensions=extensions)
+            if sign:
+                sign(request)
+            response = await self._pool.handle_async_request(request)
+            reply = HttpReply(response.headers, await _read_body(response))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            reason = _root_cause(error)
-            cause = Cause.TRANSIENT if "reset" in reason else Cause.UNREACHABLE
-            raise Fault(cause, f"cannot connect to {shown(url)}: {reason}") from None
+            raise _unreachable(url, error) from None
         except (httpx.InvalidURL, ValueError) as error:
             raise Fault(Cause.REJECTED, f"the request cannot be sent: {_root_cause(error)}") from None
         except (httpx.HTTPError, PyreqwestError) as error:
             raise Fault(Cause.TRANSIENT, f"the connection broke: {_root_cause(error)}") from None
         if not response.is_success:
-            raise http_fault(response.status_code, answer.headers, answer.content)
-        return answer
+            raise http_fault(response.status_code, reply.headers, reply.content)
+        return reply
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._pool.aclose()
 
 
-async def _read(response: httpx.Response) -> bytes:
+def _build_client() -> Client:
+    builder = ClientBuilder().follow_redirects(False).user_agent(f"promptjury/{VERSION}")
+    if os.environ.get("SSL_CERT_FILE"):
+        # That file replaces the system's authorities, but a run may call a private gateway and a public service too.
+        import certifi
+
+        builder = builder.add_root_certificate_pem(Path(certifi.where()).read_bytes())
+    return builder.connect_timeout(timedelta(seconds=CONNECT_SECONDS)).build()
+
+
+async def _read_body(response: httpx.Response) -> bytes:
     """The body, which the transport has already decompressed."""
-    chunks, size = [], 0
-    async for chunk in response.aiter_raw():
-        chunks.append(chunk)
-        if (size := size + len(chunk)) > limits.REPLY_BYTES:
-            raise too_large()
-    return b"".join(chunks)
+    body = bytearray()
+    try:
+        async for chunk in response.aiter_raw():
+            body += chunk
+            if len(body) > limits.REPLY_BYTES:
+                raise too_large()
+    finally:
+        await response.aclose()
+    return bytes(body)
+
+
+def _unreachable(url: str, error: Exception) -> Fault:
+    remedy = "check the URL, and that the server is running"
+    if url.startswith("https:"):
+        remedy += ". If a private authority signed its certificate, name that authority's file in SSL_CERT_FILE"
+    return Fault(Cause.UNREACHABLE, f"cannot connect to {shown(url)}: {_root_cause(error)}", remedy=remedy)
 
 
 def _root_cause(error: BaseException) -> str:
     """The innermost reason, such as `Connection refused`. The outer ones only repeat the URL."""
     error = error.__cause__ or error
-    causes = (getattr(error, "details", None) or {}).get("causes")
+    details = getattr(error, "details", None) or {}
+    causes = details.get("causes")
     return str(causes[-1]["message"] if causes else getattr(error, "message", error))

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -41,18 +41,21 @@ def parse(text: str, file: str) -> Node:
     return builder.root
 
 
-def parse_cases(text: str, file: str) -> Iterator[Node]:
+def _list_of_cases(node: Node) -> Node:
+    if isinstance(node.value, dict) and list(node.value) == ["cases"]:
+        node = node["cases"]
+    if not isinstance(node.value, list | None):
+        raise Problem("a dataset is a list of cases", "Put the cases in a list.", node.source)
+    return node
+
+
+def parse_cases(text: str, file: str, find_list: Callable[[Node], Node] = _list_of_cases) -> Iterator[Node]:
     """The items of the list that is the whole file, or all that it has under `cases`."""
     steps = _read(text, builder := Builder(file))
     del text  # the reader keeps it as UTF-8, in as little as a quarter of the room
     for _ in steps:
         yield from builder.take_items()
-    node = builder.root
-    if isinstance(node.value, dict) and list(node.value) == ["cases"]:
-        node = node["cases"]
-    if not isinstance(node.value, list | None):
-        raise Problem("a dataset is a list of cases", "Put the cases in a list.", node.source)
-    yield from node
+    yield from find_list(builder.root)
 
 
 def parse_json_line(line: str, source: Source) -> Any:

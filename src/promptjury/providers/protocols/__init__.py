@@ -1,1 +1,1 @@
-"""One module a wire protocol. Each names its class as `PROVIDER`; `hosts` says who speaks which."""
+"""The wire protocols. Each turns a Request into a body, and the body that comes back into a Reply. None does I/O."""

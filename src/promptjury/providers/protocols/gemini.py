@@ -1,106 +1,163 @@
-"""Google's Gemini API: generateContent."""
+"""Google's generateContent API."""
 
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from pydantic.alias_generators import to_camel
 
 from promptjury.common.settings import JsonObject
-from promptjury.model.messages import FinishReason, Message, Reply, Request, Usage
+from promptjury.model.messages import FinishReason, Media, Message, Reply, Request, Usage
+from promptjury.providers.content_parts import read_tool_call
+from promptjury.providers.documents import inline_data
 from promptjury.providers.faults import Cause, Fault
-from promptjury.providers.protocols.base import ModelProvider, function, merged, present
-from promptjury.providers.protocols.schemas import narrowed, once_per_schema
-from promptjury.providers.protocols.turns import arguments_object, joined, linked
-from promptjury.providers.replies import tokens, tool_call
+from promptjury.providers.protocols.base import (
+    EmbeddingProtocol,
+    Embeddings,
+    describe_tool,
+    join_paragraphs,
+    merged,
+    present,
+    take,
+)
+from promptjury.providers.protocols.turns import arguments_object, join_turns, read_tool_choice, with_call_ids
+from promptjury.providers.replies import token_count
+from promptjury.providers.schemas.gemini import supported_schema
 
-_OUTSIDE_CONFIG = {"generationConfig", "safetySettings", "tools", "toolConfig", "cachedContent", "serviceTier", "store"}
-_FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE")
-_ENDINGS: dict[str, FinishReason] = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
-_KEYWORDS = {
-    *("$ref", "$defs", "$anchor", "title", "description", "type", "format", "enum", "anyOf", "minimum", "maximum"),
-    *("properties", "required", "additionalProperties", "propertyOrdering"),
-    *("items", "prefixItems", "minItems", "maxItems"),
+_BODY_FIELDS = {
+    *("generationConfig", "safetySettings", "tools", "toolConfig"),
+    *("cachedContent", "serviceTier", "store", "labels"),
 }
+_FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR")
+_FINISH_REASONS: dict[str, FinishReason] = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
+_CHOICE_MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
 _UNSIGNED = "skip_thought_signature_validator"
 """What the API takes in place of a signature, for a call that no Gemini model made."""
 
 
-class Gemini(ModelProvider):
-    models_path = "/models?pageSize=1000"
+class Gemini(EmbeddingProtocol):
+    name = "gemini"
+    renames: ClassVar = {
+        "max_tokens": "max_output_tokens",
+        "max_completion_tokens": "max_output_tokens",
+        "stop": "stop_sequences",
+    }
+    takes_audio = True
 
-    def _path(self, model: str) -> str:
-        name = model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
-        return f"/{quote(name)}:generateContent"
+    def path(self, model: str) -> str:
+        return f"/{quote(_resource(model))}:generateContent"
 
-    def _model_names(self, body: Any) -> list[str]:
-        return [model["name"].removeprefix("models/") for model in body["models"]]
-
-    def _encode(self, request: Request) -> JsonObject:
+    def encode(self, request: Request) -> JsonObject:
         parameters = {to_camel(name): value for name, value in self._parameters(request).items()}
-        config = {name: parameters.pop(name) for name in [*parameters] if name not in _OUTSIDE_CONFIG}
-        if effort := config.pop("reasoningEffort", None):
-            config = merged({"thinkingConfig": {"thinkingLevel": str(effort).upper()}}, config)
+        choice = read_tool_choice(parameters.get("toolChoice"))
+        if choice:
+            del parameters["toolChoice"]
+            calling = present(mode=_CHOICE_MODES[choice.mode], allowedFunctionNames=choice.tool and [choice.tool])
+            parameters["toolConfig"] = {"functionCallingConfig": calling}
+        config = take(parameters, all_but=_BODY_FIELDS)
+        if "reasoningEffort" in config:
+            thinking = _thinking_config(str(config.pop("reasoningEffort")), request.model)
+            config = merged({"thinkingConfig": thinking}, config)
         if request.output_schema is not None:
-            config |= {"responseMimeType": "application/json", "responseJsonSchema": _known(request.output_schema)}
-        turns = [self._turn(message, tool) for message, tool in linked(request.messages) if message.role != "system"]
-        system, functions = self._system_text(request), [function(t, "parametersJsonSchema") for t in request.tools]
+            config["responseMimeType"] = "application/json"
+            config["responseJsonSchema"] = supported_schema(request.output_schema)
+        messages = [message for message in with_call_ids(request.messages) if message.role != "system"]
+        system = self._system_text(request)
+        functions = [describe_tool(tool, "parametersJsonSchema") for tool in request.tools]
         body = present(
             systemInstruction=system and {"parts": [{"text": system}]},
-            contents=joined(turns, "parts"),
+            contents=join_turns(self._turns(messages), "parts"),
             tools=functions and [{"functionDeclarations": functions}],
             generationConfig=config or None,
         )
         return merged(body, parameters)
 
-    def _turn(self, message: Message, tool: str) -> JsonObject:
-        text = self._text(message)
-        if message.role == "tool":
-            return {"role": "user", "parts": [{"functionResponse": {"name": tool, "response": {"output": text}}}]}
-        parts: list[JsonObject] = [
-            {"inlineData": {"mimeType": document.media_type, "data": data}} for document, data in self._media(message)
-        ]
-        parts += [{"text": text}] if text else []
-        parts += [
-            {"functionCall": {"name": call.name, "args": arguments_object(call)}, "thoughtSignature": _UNSIGNED}
-            for call in message.tool_calls
-        ]
-        return {"role": "model" if message.role == "assistant" else "user", "parts": parts}
+    def _turns(self, messages: list[Message]) -> list[JsonObject]:
+        """Gemini 3 needs the ids of its calls back, and earlier models refuse any. So only its own ids are sent."""
+        own_ids: set[str | None] = set()
+        turns = []
+        for message in messages:
+            if self.name in message.opaque:
+                parts = message.opaque[self.name]
+                own_ids.update(part["functionCall"].get("id") for part in parts if "functionCall" in part)
+            elif message.role == "tool":
+                call_id = message.tool_call_id if message.tool_call_id in own_ids else None
+                parts = [self._function_response(message, call_id), *map(_part, message.media)]
+            else:
+                parts = [_part(part) for part in self._parts(message)]
+                for call in message.tool_calls:
+                    function_call = {"name": call.name, "args": arguments_object(call)}
+                    parts.append({"functionCall": function_call, "thoughtSignature": _UNSIGNED})
+            turns.append({"role": "model" if message.role == "assistant" else "user", "parts": parts})
+        return turns
 
-    def _decode(self, body: Any, request: Request) -> Reply:
-        counts = body.get("usageMetadata")
-        thought = tokens(counts, "thoughtsTokenCount")
-        usage = Usage(
-            tokens(counts, "promptTokenCount") + tokens(counts, "toolUsePromptTokenCount"),
-            tokens(counts, "candidatesTokenCount") + thought,
-            tokens(counts, "cachedContentTokenCount"),
-            reasoning_tokens=thought,
-        )
+    def _function_response(self, message: Message, call_id: str | None) -> JsonObject:
+        response = {"error" if message.is_error else "output": self._text(message)}
+        return {"functionResponse": present(id=call_id, name=message.name, response=response)}
+
+    def decode(self, body: Any, request: Request) -> Reply:
+        usage = _usage(body.get("usageMetadata"))
         if body.get("promptFeedback", {}).get("blockReason"):
             return Reply("", finish_reason="content_filter", usage=usage)
-        if counts and not body.get("candidates"):
+        if body.get("usageMetadata") and not body.get("candidates"):
             return Reply("", usage=usage)
         candidate = body["candidates"][0]
-        ending = candidate.get("finishReason") or "STOP"
-        if not (finish := "content_filter" if ending.endswith(_FILTERED) else _ENDINGS.get(ending)):
-            raise Fault(Cause.BOTCHED, f"the model broke off its reply ({ending})")
-        parts = (candidate.get("content") or {}).get("parts") or ()
-        calls = [part["functionCall"] for part in parts if "functionCall" in part]
+        parts = (candidate.get("content") or {}).get("parts") or []
         return Reply(
             "".join(part.get("text", "") for part in parts if not part.get("thought")),
-            "\n\n".join(part.get("text", "") for part in parts if part.get("thought")),
-            tuple(tool_call(call["name"], call.get("args"), call.get("id")) for call in calls),
-            finish,
-            usage,
+            thinking=join_paragraphs(*(part.get("text", "") for part in parts if part.get("thought"))),
+            tool_calls=tuple(read_tool_call(part["functionCall"]) for part in parts if "functionCall" in part),
+            finish_reason=_finish_reason(candidate.get("finishReason") or "STOP"),
+            usage=usage,
+            opaque=self._keep(parts, request),
         )
 
+    def embedding_path(self, model: str) -> str:
+        return f"/{quote(_resource(model))}:batchEmbedContents"
 
-def _is_known(keyword: str, value: Any) -> bool:
-    return keyword in _KEYWORDS and (keyword != "enum" or all(type(each) in (str, int, float) for each in value))
+    def encode_embedding(self, model: str, texts: list[str], parameters: JsonObject) -> JsonObject:
+        options = {to_camel(name): value for name, value in parameters.items()}
+        if "dimensions" in options:
+            options["outputDimensionality"] = options.pop("dimensions")
+        shared = {"model": _resource(model)} | options
+        return {"requests": [shared | {"content": {"parts": [{"text": text}]}} for text in texts]}
+
+    def decode_embedding(self, body: Any) -> Embeddings:
+        vectors = [embedding["values"] for embedding in body["embeddings"]]
+        return Embeddings(vectors, token_count(body, "usageMetadata.promptTokenCount"))
 
 
-@once_per_schema
-def _known(schema: JsonObject) -> Any:
-    return narrowed(schema, _is_known)
+def _resource(model: str) -> str:
+    return model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
 
 
-PROVIDER = Gemini
+def _thinking_config(effort: str, model: str) -> JsonObject:
+    """Gemini 2.5 takes only a budget of tokens, and no model has a level that turns thinking off."""
+    budgets = {"none": 0, "minimal": 512, "low": 1_024, "medium": 8_192, "high": 24_576}
+    if "gemini-2" in model and effort in budgets:
+        return {"thinkingBudget": budgets[effort]}
+    return {"thinkingLevel": "MINIMAL" if effort == "none" else effort.upper()}
+
+
+def _part(part: str | Media) -> JsonObject:
+    if isinstance(part, str):
+        return {"text": part}
+    media_type, data = inline_data(part)
+    return {"inlineData": {"mimeType": media_type, "data": data}}
+
+
+def _finish_reason(reason: str) -> FinishReason:
+    if reason.endswith(_FILTERED):
+        return "content_filter"
+    if reason not in _FINISH_REASONS:
+        raise Fault(Cause.BOTCHED, f"the model broke off its reply ({reason})")
+    return _FINISH_REASONS[reason]
+
+
+def _usage(counts: Any) -> Usage:
+    thinking = token_count(counts, "thoughtsTokenCount")
+    return Usage(
+        input_tokens=token_count(counts, "promptTokenCount") + token_count(counts, "toolUsePromptTokenCount"),
+        output_tokens=token_count(counts, "candidatesTokenCount") + thinking,
+        cached_tokens=token_count(counts, "cachedContentTokenCount"),
+        reasoning_tokens=thinking,
+    )

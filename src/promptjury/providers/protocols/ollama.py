@@ -1,67 +1,73 @@
-"""Ollama's own chat API."""
+"""Ollama's own API."""
 
-import re
-from typing import Any
+from typing import Any, ClassVar
 
 from promptjury.common.settings import JsonObject
-from promptjury.model.messages import Message, Reply, Request, Usage
+from promptjury.model.messages import Media, Message, Reply, Request, ToolCall, Usage
+from promptjury.providers.content_parts import read_tool_call
+from promptjury.providers.documents import inline_data
 from promptjury.providers.faults import Cause, Fault
-from promptjury.providers.protocols.base import ModelProvider, function, merged, present
-from promptjury.providers.protocols.turns import arguments_object, linked
-from promptjury.providers.replies import function_call, tokens
+from promptjury.providers.protocols.base import EmbeddingProtocol, Embeddings, describe_tool, merged, present, take
+from promptjury.providers.protocols.turns import arguments_object, with_call_ids
+from promptjury.providers.replies import token_count
 
 _BODY_FIELDS = {"options", "think", "format", "keep_alive", "tools", "logprobs", "top_logprobs", "truncate", "shift"}
+_THINK_VALUES = {"none": False, "minimal": "low", "xhigh": "high"}
 
 
-class Ollama(ModelProvider):
-    models_path = "/api/tags"
+class Ollama(EmbeddingProtocol):
+    name = "ollama"
+    renames: ClassVar = {"max_tokens": "num_predict", "max_completion_tokens": "num_predict"}
 
-    def _path(self, model: str) -> str:
+    def path(self, model: str) -> str:
         return "/api/chat"
 
-    def _base_url(self, url: str) -> str:
-        """OLLAMA_HOST may lack the scheme, the host or the port."""
-        if "://" not in url:
-            host, slash, path = url.partition("/")
-            host = "127.0.0.1" * host.startswith(":") + host
-            url = f"http://{host}{'' if re.search(r':[0-9]+$', host) else ':11434'}{slash}{path}"
-        return re.sub(r"(?<!/)/(v1|api|api/chat)$", "", url)
-
-    def _model_names(self, body: Any) -> list[str]:
-        return [model["name"].removesuffix(":latest") for model in body["models"]]
-
-    def _encode(self, request: Request) -> JsonObject:
+    def encode(self, request: Request) -> JsonObject:
         parameters = self._parameters(request)
+        effort = parameters.pop("reasoning_effort", None)
         body = present(
             model=request.model,
-            messages=[self._message(message, tool) for message, tool in linked(request.messages)],
-            tools=[{"type": "function", "function": function(tool)} for tool in request.tools],
+            messages=[self._message(message) for message in with_call_ids(request.messages)],
+            tools=[{"type": "function", "function": describe_tool(tool)} for tool in request.tools],
             format=request.output_schema,
-            think=parameters.pop("reasoning_effort", None),
-            options={name: parameters.pop(name) for name in [*parameters] if name not in _BODY_FIELDS} or None,
+            think=_THINK_VALUES.get(str(effort), effort),
+            options=take(parameters, all_but=_BODY_FIELDS) or None,
             stream=False,
-            truncate=False,  # else a prompt that overflows the context loses a part, with no word of it
+            truncate=False,  # otherwise Ollama silently drops what does not fit in the context
         )
         return merged(body, parameters)
 
-    def _message(self, message: Message, tool: str) -> JsonObject:
-        return {"role": message.role, "content": self._text(message)} | present(
-            images=[data for _, data in self._media(message)],
-            tool_calls=[{"function": {"name": c.name, "arguments": arguments_object(c)}} for c in message.tool_calls],
-            tool_name=tool,
+    def _message(self, message: Message) -> JsonObject:
+        extras = present(
+            images=[inline_data(part)[1] for part in self._parts(message) if isinstance(part, Media)],
+            thinking=message.opaque.get(self.name),
+            tool_calls=[_tool_call(call) for call in message.tool_calls],
+            tool_name=message.name if message.role == "tool" else None,
         )
+        return {"role": message.role, "content": self._text(message)} | extras
 
-    def _decode(self, body: Any, request: Request) -> Reply:
+    def decode(self, body: Any, request: Request) -> Reply:
         message = body["message"]
         if body.get("done") is False:
             raise Fault(Cause.BOTCHED, "the model broke off its reply")
         return Reply(
             message.get("content") or "",
-            message.get("thinking"),
-            tuple(map(function_call, message.get("tool_calls") or ())),
-            "length" if body.get("done_reason") == "length" else "stop",
-            Usage(tokens(body, "prompt_eval_count"), tokens(body, "eval_count")),
+            thinking=message.get("thinking"),
+            tool_calls=tuple(map(read_tool_call, message.get("tool_calls") or ())),
+            finish_reason="length" if body.get("done_reason") == "length" else "stop",
+            usage=Usage(token_count(body, "prompt_eval_count"), token_count(body, "eval_count")),
+            opaque=self._keep(message.get("thinking"), request),
         )
 
+    def embedding_path(self, model: str) -> str:
+        return "/api/embed"
 
-PROVIDER = Ollama
+    def encode_embedding(self, model: str, texts: list[str], parameters: JsonObject) -> JsonObject:
+        return {"model": model, "input": texts, "truncate": False} | parameters
+
+    def decode_embedding(self, body: Any) -> Embeddings:
+        return Embeddings(body["embeddings"], token_count(body, "prompt_eval_count"))
+
+
+def _tool_call(call: ToolCall) -> JsonObject:
+    return {"function": {"name": call.name, "arguments": arguments_object(call)}}

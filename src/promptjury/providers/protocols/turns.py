@@ -1,7 +1,8 @@
-"""Tool calls in a conversation. Cases may leave out the ids that tie each result to its call; APIs may not."""
+"""Tool calls and their results in a conversation, as the APIs require them."""
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,30 +10,57 @@ from promptjury.common.settings import JsonObject
 from promptjury.model.messages import Message, ToolCall
 
 
-def linked(messages: tuple[Message, ...]) -> Iterator[tuple[Message, str]]:
-    """Each turn with its ids filled in, and for a result the name of its tool."""
-    waiting: dict[str | None, str] = {}
+def with_call_ids(messages: tuple[Message, ...]) -> Iterator[Message]:
+    """Give each call an id, and each result the id and name of its call. A case may leave them out; an API may not."""
+    unanswered: list[ToolCall] = []
     for position, message in enumerate(messages):
         if message.tool_calls:
-            # Nine letters and digits, as Mistral insists.
-            calls = [replace(c, id=c.id or f"c{position:05}{n:03}") for n, c in enumerate(message.tool_calls)]
-            waiting = {call.id: call.name for call in calls}
-            yield replace(message, tool_calls=tuple(calls)), ""
-        elif message.role == "tool":
-            call_id = message.tool_call_id or next(iter(waiting), None)
-            yield replace(message, tool_call_id=call_id), waiting.pop(call_id, "")
+            calls = [_with_id(call, position, index) for index, call in enumerate(message.tool_calls)]
+            unanswered = list(calls)
+            yield replace(message, tool_calls=tuple(calls))
+        elif message.role == "tool" and unanswered:
+            call = _answered_call(message, unanswered)
+            unanswered.remove(call)
+            yield replace(message, tool_call_id=call.id, name=call.name)
         else:
-            yield message, ""
+            yield message
+
+
+def _with_id(call: ToolCall, position: int, index: int) -> ToolCall:
+    # Mistral insists on nine letters and digits.
+    return call if call.id else replace(call, id=f"c{position:05}{index:03}")
+
+
+def _answered_call(result: Message, unanswered: list[ToolCall]) -> ToolCall:
+    same_id = [call for call in unanswered if call.id == result.tool_call_id]
+    same_name = [call for call in unanswered if call.name == result.name]
+    return (same_id or same_name or unanswered)[0]
 
 
 def arguments_object(call: ToolCall) -> JsonObject:
-    """The arguments, for an API that takes only an object."""
-    return call.arguments if isinstance(call.arguments, dict) else {"value": call.arguments}
+    """Most servers refuse a conversation whose calls have anything but an object as their arguments."""
+    return call.arguments if call.is_readable else {"invalid_arguments": call.arguments}
 
 
-def joined(turns: list[JsonObject], parts: str) -> list[JsonObject]:
-    """Neighbouring turns of one role as one, so that the results of parallel calls arrive together."""
-    return [
-        {"role": role, parts: [part for turn in group for part in turn[parts]]}
-        for role, group in groupby(turns, key=lambda turn: turn["role"])
-    ]
+def join_turns(turns: list[JsonObject], parts_field: str) -> list[JsonObject]:
+    """Make neighbouring turns of one role into one, so that the results of parallel calls arrive together."""
+    joined = []
+    for role, neighbours in groupby(turns, key=lambda turn: turn["role"]):
+        parts = [part for turn in neighbours for part in turn[parts_field]]
+        joined.append({"role": role, parts_field: parts})
+    return joined
+
+
+class ToolChoice(NamedTuple):
+    mode: Literal["auto", "none", "required"]
+    tool: str | None = None
+
+
+def read_tool_choice(value: Any) -> ToolChoice | None:
+    """The parameter `tool_choice`, if it is written as Chat Completions takes it."""
+    match value:
+        case "auto" | "none" | "required":
+            return ToolChoice(value)
+        case {"type": "function", "function": {"name": name}}:
+            return ToolChoice("required", name)
+    return None
