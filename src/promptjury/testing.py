@@ -1,7 +1,7 @@
 """Assertions for test suites. Each raises AssertionError with a short account of what failed."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from promptjury import api
 from promptjury.api.loading import SuitePath
@@ -18,13 +18,14 @@ def assert_output(output: str | api.Context, *assertions: Mapping[str, Any]) -> 
     if not assertions:
         raise Problem("`assert_output` was given no assertion, so it could never fail", "Pass at least one.")
     results = [api.evaluate(output, dict(assertion)) for assertion in assertions]
-    if unmet := [result for result in results if not result.passed]:
-        lines = [
-            f"  {each.label}{'' if each.status == 'completed' else f' ({each.status})'}: {each.reason}"
-            for each in unmet
-        ]
+    unmet = [result for result in results if not result.passed]
+    if unmet:
         text = output if isinstance(output, str) else output.output
-        raise AssertionError("\n".join([f"{len(unmet)} of {len(results)} assertions not met by {quote(text)}", *lines]))
+        lines = [f"{len(unmet)} of {len(results)} assertions not met by {quote(text)}"]
+        for result in unmet:
+            name = result.label if result.status == "completed" else f"{result.label} ({result.status})"
+            lines.append(f"  {name}: {result.reason}")
+        raise AssertionError("\n".join(lines))
     return results
 
 
@@ -50,7 +51,7 @@ def assert_run(run: api.Report | SuitePath = "latest", *, root: SuitePath = ".")
     return report
 
 
-def assert_suite(*targets: SuitePath, **options: Any) -> api.Report:
+def assert_suite(*targets: SuitePath, **options: Unpack[api.RunOptions]) -> api.Report:
     """Run and store suites, with the options of `promptjury.run`, and hold the result to `assert_run`."""
     __tracebackhide__ = True
     return assert_run(api.run(*targets, **options))

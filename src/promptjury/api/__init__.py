@@ -3,7 +3,7 @@
 from promptjury.api.inline import evaluate, evaluate_async, get_metric, metric_types
 from promptjury.api.loading import validate
 from promptjury.api.publishing import render, report_folder, write_reports
-from promptjury.api.running import LoadedSuite, estimate, load_suite, retry, run, run_async, start
+from promptjury.api.running import LoadedSuite, estimate, load_suite, render_requests, retry, run, run_async, start
 from promptjury.api.stored import compare, load_report, merge, watch
 from promptjury.common.problems import Diagnostic, Problem
 from promptjury.grading.context import Context
@@ -15,6 +15,7 @@ from promptjury.model.messages import Message, Reply, ToolCall
 from promptjury.model.results import CaseResult
 from promptjury.model.run import Report, Run
 from promptjury.reports.registry import reporter
+from promptjury.runner.options import RunOptions
 from promptjury.runner.interrupts import Interrupted
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Reply",
     "Report",
     "Run",
+    "RunOptions",
     "ToolCall",
     "Unavailable",
     "compare",
@@ -46,6 +48,7 @@ __all__ = [
     "metric",
     "metric_types",
     "render",
+    "render_requests",
     "report_folder",
     "reporter",
     "retry",

@@ -20,6 +20,7 @@ from promptjury.runner.estimate import Estimate, estimate_plan
 from promptjury.runner.interrupts import run_sync
 from promptjury.runner.options import FilePath, RunOptions, read_options
 from promptjury.runner.preparing import load_checked, make_plan, reopen_session, start_session
+from promptjury.runner.preview import RenderedRequest, first_requests
 from promptjury.runner.progress import Progress
 from promptjury.runner.session import FrontEnd, Session
 from promptjury.validation.selection import Selection
@@ -57,6 +58,15 @@ def estimate(*targets: SuitePath, **options: Unpack[RunOptions]) -> Estimate:
         raise Problem("a resumed run cannot be a dry run", "Leave out one of the two.")
     plan = make_plan(project, names_of(targets), read_options(options), needs_keys=False)
     return run_sync(estimate_plan(project, plan))
+
+
+def render_requests(
+    target: SuitePath, *, case: str | Sequence[str] | None = None, model: str | None = None
+) -> list[RenderedRequest]:
+    """The first request of each case, as it would be sent. It calls no model and needs no key."""
+    project = open_project(target)
+    plan = make_plan(project, names_of([target]), read_options({"case": case, "model": model}), needs_keys=False)
+    return run_sync(first_requests(project, plan.runs))
 
 
 def runnable(*targets: SuitePath, **options: Unpack[RunOptions]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Side = Literal["head", "base"]
-Stage = Literal["screen", "confirmation"]
+Stage = Literal["screen", "fresh", "confirmation"]
 
 CANDIDATE = "candidate"
 
@@ -19,7 +19,8 @@ class CallId(Struct, frozen=True, order=True):
     case: str
     side: Side = "head"
     stage: Stage = "screen"
-    """`screen` is the first look at a case, and `confirmation` a fresh sample for a comparison."""
+    """`screen` is the first look at a case, and `fresh` a further sample for a comparison. Older recordings call
+    the latter `confirmation`, and hold fewer of them."""
     sample: int = 0
     role: str = CANDIDATE
     """Who is called: the candidate, a judge, a tool or the simulated user."""

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptjury.calls.call_id import CANDIDATE, CallId
+from promptjury.calls.call_id import CANDIDATE, CallId, Stage
 from promptjury.calls.fingerprint import fingerprint
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Source
@@ -57,6 +57,7 @@ class Replay:
         self._replies = _index(calls)
         self._base_replies = _index(base_calls)
         self._compared_suites = {recorded.call.suite for recorded in calls if recorded.call.side == "base"}
+        self._stages = {(recorded.call.suite, recorded.call.stage) for recorded in calls}
         self._by_case: dict[tuple[str, str, str], list[RecordedCall]] = {}
         for recorded in calls:
             call = recorded.call
@@ -65,6 +66,9 @@ class Replay:
     def has_comparison(self, suite: str) -> bool:
         """Whether the suite was recorded with a baseline."""
         return suite in self._compared_suites
+
+    def has_stage(self, suite: str, stage: Stage) -> bool:
+        return (suite, stage) in self._stages
 
     def answer(self, call: CallId, provider: Provider, request: Request) -> Reply:
         """Raises NotRecorded."""
@@ -93,8 +97,8 @@ class Replay:
 
 
 def _key(call: CallId, provider: str, request: Request) -> str:
-    """A first sample answers for either side. A confirmation is evidence for its own side alone."""
-    side = call.side if call.stage == "confirmation" else None
+    """A first sample answers for either side. A further sample is evidence for its own side alone."""
+    side = None if call.stage == "screen" else call.side
     return fingerprint(request, provider, call.stage, side, call.sample)
 
 

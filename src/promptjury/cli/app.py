@@ -10,16 +10,28 @@ from promptjury.common import VERSION
 
 
 class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        ctx.meta["words"] = list(args)
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
         """The one place where a Problem becomes a message and an exit code."""
         try:
             return super().invoke(ctx)
-        except Exception as error:
-            from promptjury.cli.output import explain
+        except (typer.Exit, typer.Abort):
+            raise
+        except typer.TyperException:  # the parser has rejected a flag, and says so itself
+            from promptjury.cli.stale_reports import clear_stale_reports
 
-            if (code := explain(error, ctx.meta.get("format", "console"))) is None:
+            clear_stale_reports(ctx.meta.get("words", []))
+            raise
+        except Exception as error:
+            from promptjury.cli.output import write_problem
+            from promptjury.common.problems import Problem
+
+            if not isinstance(error, Problem | OSError):
                 raise
-            raise typer.Exit(code) from None
+            raise typer.Exit(write_problem(error, ctx.meta.get("format", "console"))) from None
 
 
 def group(description: str) -> typer.Typer:

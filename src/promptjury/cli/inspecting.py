@@ -25,8 +25,10 @@ def runs(
         output.write_json(list(map(run_listing, found)))
     elif found:
         output.write_table(run_table(found))
+    elif ref:
+        output.say(f"There is no stored run of {ref}.")
     else:
-        output.say(f"There is no stored run{f' of {ref}' if ref else ''}.")
+        output.say("There is no stored run.")
 
 
 @app.command()
@@ -46,13 +48,14 @@ def show(
         if format == "console":
             output.say("\n".join(map(timing, report.runs)) + "\n")
         output.write_report(report, format)
-    elif not (found := [(each, result) for each in report.runs for result in each.results if result.id == case]):
-        raise Problem(
-            f"the run has no case `{case}`",
-            suggest(case, (result.id for each in report.runs for result in each.results)),
-        )
-    elif format == "json":
-        output.write_json(found[0][1] if len(found) == 1 else [result for _, result in found])
+        return
+    found = [(each, result) for each in report.runs for result in each.results if result.id == case]
+    if not found:
+        known_ids = [result.id for each in report.runs for result in each.results]
+        raise Problem(f"the run has no case `{case}`", suggest(case, known_ids))
+    if format == "json":
+        results = [result for _, result in found]
+        output.write_json(results[0] if len(results) == 1 else results)
     else:
         output.say("\n\n".join("\n".join(case_in_full(*pair)) for pair in found))
 
@@ -72,11 +75,12 @@ def report(
     from promptjury.cli import output
     from promptjury.storage import omission
 
-    open_project()
+    open_project()  # its plugins may add formats
     loaded = api.load_report(run)
     if omit_outputs:
         loaded.runs = list(map(omission.omit_outputs, loaded.runs))
-    api.write_reports(loaded, folder := api.report_folder(out=out))
+    folder = api.report_folder(out=out)
+    api.write_reports(loaded, folder)
     output.tell(f"Report: {folder / 'index.html'}")
     output.write_report(loaded, format)
 

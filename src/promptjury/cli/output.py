@@ -1,7 +1,8 @@
-"""Printing: reports and listings to standard output, and trouble to standard error."""
+"""Printing: reports and listings go to standard output, and trouble goes to standard error."""
 
 import os
 import sys
+import traceback
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ import typer
 
 from promptjury import reports
 from promptjury.common.problems import Aborted, Diagnostic, Problem
+from promptjury.common.secrets import hide_secrets, hide_secrets_in_error
 from promptjury.model.run import Report
 from promptjury.reports import console
 from promptjury.reports.annotations import annotate_diagnostics
@@ -19,69 +21,83 @@ from promptjury.reports.diagnostics import describe
 from promptjury.reports.terminal import log_safe, log_safe_json
 
 
-def coloured(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR")
-
-
-def write(pieces: Iterable[str]) -> None:
+def write(pieces: Iterable[str], stream: TextIO | None = None) -> None:
+    """Everything that a command prints goes through here."""
+    stream = stream or sys.stdout
     with suppress(BrokenPipeError):  # `| head` must not change the exit code
-        sys.stdout.writelines(pieces)
-        sys.stdout.flush()
+        stream.writelines(map(hide_secrets, pieces))
+        stream.flush()
 
 
 def say(text: str) -> None:
+    """Print a line to standard output."""
     write([log_safe(text), "\n"])
 
 
 def tell(text: str) -> None:
-    print(log_safe(text), file=sys.stderr)
+    """Print a line to standard error."""
+    write([log_safe(text), "\n"], sys.stderr)
 
 
 def write_json(value: Any) -> None:
-    write([log_safe_json(msgspec.json.format(msgspec.json.encode(value)).decode()), "\n"])
+    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    write([log_safe_json(text), "\n"])
 
 
 def write_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    say("\n".join(lines))
 
 
-def write_report(report: Report, name: str) -> None:
-    write(console.render(report, colour=coloured(sys.stdout)) if name == "console" else reports.render(report, name))
+def write_report(report: Report, format: str) -> None:
+    if format == "console":
+        write(console.render(report, colour=_takes_colour(sys.stdout)))
+    else:
+        write(reports.render(report, format))
 
 
-def finish(report: Report, name: str, folder: Path | None = None, code: int | None = None) -> NoReturn:
+def finish(report: Report, format: str, folder: Path | None = None, exit_code: int | None = None) -> NoReturn:
     """Print the report, and exit with its verdict."""
     if folder:
         tell(f"Report: {os.path.relpath(folder / 'index.html')}")
-    write_report(report, name)
-    raise typer.Exit(code or report.exit_code)
+    write_report(report, format)
+    raise typer.Exit(exit_code or report.exit_code)
 
 
-def write_diagnostics(diagnostics: list[Diagnostic], name: str, stream: TextIO, status: str = "invalid") -> None:
-    """In the format asked for on standard output, and else as text on `stream`."""
-    if name == "json":
-        flat = [{**msgspec.to_builtins(each), **msgspec.to_builtins(each.source or {})} for each in diagnostics]
-        write_json(
-            {
-                "status": status,
-                "diagnostics": [{key: value for key, value in each.items() if key != "source"} for each in flat],
-            }
-        )
-    elif name == "github":
+def write_diagnostics(diagnostics: list[Diagnostic], format: str, stream: TextIO, status: str = "invalid") -> None:
+    """JSON and annotations go to standard output. Text goes to `stream`, unless that would mix it with them."""
+    if format == "json":
+        write_json({"status": status, "diagnostics": [_as_flat_json(diagnostic) for diagnostic in diagnostics]})
+    elif format == "github":
         write(annotate_diagnostics(diagnostics))
-    if name not in ("json", "github") or stream is sys.stderr:
-        stream.write(describe(diagnostics, colour=coloured(stream)))
+    if format not in ("json", "github") or stream is sys.stderr:
+        write([describe(diagnostics, colour=_takes_colour(stream))], stream)
 
 
-def explain(error: Exception, name: str) -> int | None:
-    """Say what went wrong and give the exit code, if it is the user's or the machine's doing."""
+def write_problem(error: Problem | OSError, format: str) -> int:
+    """Say what went wrong, and return the exit code."""
     if isinstance(error, OSError):
-        error = Aborted(
-            f"{error.filename or 'a file'} cannot be used: {error.strerror}",
-            "Check the path, its permissions and the free space.",
-        )
-    if not isinstance(error, Problem):
-        return None
-    write_diagnostics(error.causes, name, sys.stderr, "inconclusive" if isinstance(error, Aborted) else "invalid")
+        message = f"{error.filename or 'a file'} cannot be used: {error.strerror}"
+        error = Aborted(message, "Check the path, its permissions and the free space.")
+    status = "inconclusive" if isinstance(error, Aborted) else "invalid"
+    write_diagnostics(error.causes, format, sys.stderr, status)
     return error.exit_code
+
+
+def write_crash(error: Exception) -> None:
+    if os.environ.get("PROMPTJURY_DEBUG"):
+        tell(hide_secrets_in_error("".join(traceback.format_exception(error))))
+        return
+    tell(hide_secrets_in_error(f"promptjury crashed, so there is no verdict: {type(error).__name__}: {error}"))
+    tell("Please report this, with what the same command prints when PROMPTJURY_DEBUG=1 is set.")
+
+
+def _takes_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR")
+
+
+def _as_flat_json(diagnostic: Diagnostic) -> dict[str, Any]:
+    fields: dict[str, Any] = msgspec.to_builtins(diagnostic)
+    source = fields.pop("source")
+    return fields | (source or {})

@@ -1,8 +1,8 @@
 """The commands that end in a verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 from typer import Argument, Option
 
@@ -10,6 +10,7 @@ from promptjury.cli.app import Concurrency, Format, MaxCost, Out, RunName, Targe
 
 if TYPE_CHECKING:
     from promptjury.model.run import Report
+    from promptjury.runner.progress import Progress
 
 
 @app.command()
@@ -54,18 +55,40 @@ def run(
     ] = False,
 ) -> None:
     """Run suites, write the reports and exit with the verdict."""
-    options = {name: value for name, value in locals().items() if name not in ("targets", "format", "dry_run", "watch")}
     from promptjury import api
     from promptjury.cli import output
 
-    names = targets or []
-    if dry_run:
-        estimate = api.estimate(*names, **options)
-        output.write_json(estimate) if format == "json" else output.say(str(estimate))
+    options = api.RunOptions(
+        out=out,
+        model=model,
+        samples=samples,
+        case=case,
+        where=where,
+        project=project,
+        failed=failed,
+        limit=limit,
+        concurrency=concurrency,
+        cache=cache,
+        record=record,
+        replay=replay,
+        baseline=baseline,
+        regression=regression,
+        max_cost=max_cost,
+        shard=shard,
+        resume=resume,
+        omit_outputs=omit_outputs,
+    )
+    suites = targets or []
+    if dry_run and format == "json":
+        output.write_json(api.estimate(*suites, **options))
+    elif dry_run:
+        output.say(str(api.estimate(*suites, **options)))
     elif not watch:
-        output.say(api.start(*names, **options))
+        output.say(api.start(*suites, **options))
     else:
-        _conclude(lambda progress: api.run(*names, progress=progress, **options), format, names, out)
+        _check_format(format, suites)
+        folder = api.report_folder(*suites, out=out)
+        _exit_with_verdict(lambda progress: api.run(*suites, progress=progress, **options), format, folder)
 
 
 @app.command()
@@ -80,14 +103,11 @@ def retry(
     """Redo some cases of a stored run, uncached, and decide it again."""
     from promptjury import api
 
-    _conclude(
-        lambda progress: api.retry(
-            run, *cases or [], progress=progress, out=out, concurrency=concurrency, max_cost=max_cost
-        ),
-        format,
-        [],
-        out,
-    )
+    def work(progress: "Progress") -> "Report":
+        return api.retry(run, *(cases or []), progress=progress, out=out, concurrency=concurrency, max_cost=max_cost)
+
+    _check_format(format)
+    _exit_with_verdict(work, format, api.report_folder(out=out))
 
 
 @app.command()
@@ -99,7 +119,8 @@ def watch(
     """Follow a detached run, and exit with its verdict."""
     from promptjury import api
 
-    _conclude(lambda progress: api.watch(run, timeout=timeout, progress=progress), format, [], None, writes=False)
+    _check_format(format)
+    _exit_with_verdict(lambda progress: api.watch(run, timeout=timeout, progress=progress), format, None)
 
 
 @app.command()
@@ -113,7 +134,8 @@ def merge(
     """Join the shards of a run, and decide its gate."""
     from promptjury import api
 
-    _conclude(lambda _: api.merge(*files, out=out), format, [], out)
+    _check_format(format)
+    _exit_with_verdict(lambda _: api.merge(*files, out=out), format, api.report_folder(out=out))
 
 
 @app.command()
@@ -126,29 +148,33 @@ def compare(
     """Say whether one stored run is worse than another."""
     from promptjury import api
 
-    def work(_: Any) -> "Report":
+    def work(_: "Progress") -> "Report":
         report = api.compare(before, after)
         if out:
             api.write_reports(report, out)
         return report
 
-    _conclude(work, format, [], out, writes=out is not None)
+    _check_format(format)
+    _exit_with_verdict(work, format, out)
 
 
-def _conclude(
-    work: Callable[[Any], "Report"], format: str, targets: list[str], out: Path | None, *, writes: bool = True
-) -> None:
-    from promptjury import api
+def _check_format(format: str, suites: Sequence[str] = ()) -> None:
+    """An unknown format is refused before any call."""
     from promptjury.api.loading import open_project
-    from promptjury.cli.output import finish
     from promptjury.reports import get_reporter
-    from promptjury.reports.progress import show_progress
     from promptjury.reports.registry import REPORTERS
 
-    if format not in REPORTERS:  # a plugin may add it; if none does, say so before any call
-        open_project(*targets)
+    if format not in REPORTERS:
+        open_project(*suites)  # one of its plugins may add the format
         get_reporter(format)
-    folder = api.report_folder(*targets, out=out) if writes else None
+
+
+def _exit_with_verdict(work: Callable[["Progress"], "Report"], format: str, folder: Path | None) -> NoReturn:
+    """`folder` is where the work writes its reports, if it writes any."""
+    from promptjury import api
+    from promptjury.cli.output import finish
+    from promptjury.reports.progress import show_progress
+
     try:
         with show_progress() as progress:
             report = work(progress)

@@ -22,7 +22,8 @@ def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
 def make_ignored_folder(path: Path) -> None:
     """Make a folder that keeps itself out of git."""
     path.mkdir(parents=True, exist_ok=True)
-    if not (marker := path / ".gitignore").exists():
+    marker = path / ".gitignore"
+    if not marker.exists():
         marker.write_bytes(b"*\n")
 
 

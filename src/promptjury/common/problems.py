@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 Severity = Literal["error", "note", "warning"]
 
+_NAMES_LISTED = 20
+
 
 class Source(Struct, frozen=True, gc=False):
     """A place in a file. The path is relative to the git checkout; lines and columns count from 1."""
@@ -45,7 +47,9 @@ class Problem(Exception):
 
     def __init__(self, message: str, hint: str = "", source: Source | None = None) -> None:
         super().__init__(message)
-        self.message, self.hint, self.source = message, hint, source
+        self.message = message
+        self.hint = hint
+        self.source = source
 
     def __str__(self) -> str:
         return f"{self.message}. {self.hint}" if self.hint else self.message
@@ -73,7 +77,7 @@ class Invalid(Problem):
 
 
 class Overrun(Problem):
-    """A case took all the time or room that it is allowed, and so would each one after it."""
+    """A case went past a limit on time or size. The cases after it are not checked, as they would too."""
 
 
 class Aborted(Problem):
@@ -85,11 +89,16 @@ class Aborted(Problem):
 def near(name: str, known: Iterable[str]) -> str:
     """A hint that names the nearest known name, if one is near."""
     names = {each.casefold(): each for each in sorted(known)}
-    return "".join(f"Did you mean `{names[match]}`?" for match in get_close_matches(name.casefold(), names, n=1))
+    matches = get_close_matches(name.casefold(), names, n=1)
+    return f"Did you mean `{names[matches[0]]}`?" if matches else ""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """As `near`, or else a list of the known names."""
     names = sorted(set(known))
-    listed = ", ".join(f"`{each}`" for each in names[:20])
-    return near(name, names) or (f"Choose from {listed}{' ...' if len(names) > 20 else '.'}" if names else "")
+    nearest = near(name, names)
+    if nearest or not names:
+        return nearest
+    listed = ", ".join(f"`{each}`" for each in names[:_NAMES_LISTED])
+    ending = " ..." if len(names) > _NAMES_LISTED else "."
+    return f"Choose from {listed}{ending}"

@@ -9,6 +9,7 @@ from promptjury.calls.cache import CacheMode
 from promptjury.calls.call_id import CallId, Side, Stage
 from promptjury.calls.caller import Caller
 from promptjury.calls.client import ModelClient
+from promptjury.calls.recording import NotRecorded
 from promptjury.common.tasks import together
 from promptjury.grading.grader import Grader
 from promptjury.model.attempt import Attempt
@@ -84,6 +85,7 @@ class Sampler:
             attempt,
             error=str(error),
             rejected=isinstance(error, Rejected),
+            not_recorded=isinstance(error, NotRecorded),
             halted=str(error) if self._stops_the_run(error) else None,
         )
 

@@ -30,6 +30,8 @@ class Attempt(Struct, kw_only=True):
     """Why there was nothing to grade."""
     rejected: bool = False
     """The error is this request's own, such as its length or a content filter, and no outage."""
+    not_recorded: bool = False
+    """The recording that was being replayed has no reply for one of this attempt's calls."""
     halted: str | None = None
     """Why no further call could be made, if this attempt met that: a bad key, a dead endpoint, the cost cap."""
     thinking: str | None = None

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from promptjury.calls.caller import Caller
+from promptjury.calls.recording import NotRecorded
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.common.values import quote
@@ -92,7 +93,7 @@ class ModelUser(User):
         try:
             request = self._request(case, transcript)
             reply, origin = await caller.ask(self._user.model, request, role="simulated user", step=turns_said)
-        except Halted:
+        except (Halted, NotRecorded):
             raise
         except (CallError, Problem) as error:
             raise CallError(f"the simulated user failed: {error}") from None
