@@ -15,8 +15,8 @@ from promptjury.model.messages import Message, Reply, ToolCall
 from promptjury.model.results import CaseResult
 from promptjury.model.run import Report, Run
 from promptjury.reports.registry import reporter
-from promptjury.runner.options import RunOptions
 from promptjury.runner.interrupts import Interrupted
+from promptjury.runner.options import RunOptions
 
 __all__ = [
     "AssertionResult",

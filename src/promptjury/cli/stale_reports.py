@@ -20,6 +20,8 @@ def clear_stale_reports(words: Sequence[str]) -> None:
     paths = [word for word in others if Path(word).exists()]
     with suppress(api.Problem, OSError):  # the mistake on the command line is what the user needs to hear of
         folder = api.report_folder(*paths[:1], out=known.out)
-        is_an_input = any(Path(path).resolve() in (folder.resolve(), folder.resolve() / "results.json") for path in paths)
+        is_an_input = any(
+            Path(path).resolve() in (folder.resolve(), folder.resolve() / "results.json") for path in paths
+        )
         if not is_an_input:
             reports.clear_folder(folder)
