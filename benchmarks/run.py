@@ -5,6 +5,7 @@ result, but not for a missed target.
 """
 
 import argparse
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +15,18 @@ from harness import markdown
 from speed.bench import Bench, WrongResult
 from speed.endpoint import start_endpoint
 from speed.environments import Environment, install_peer, install_promptjury
-from speed.sections import budgets, features, image, page, peers
+from speed.sections import budgets, features, image, interfaces, page, peers
 
-SECTIONS = {"peers": peers, "budgets": budgets, "features": features, "page": page, "image": image}
+SECTIONS = {
+    "peers": peers,
+    "budgets": budgets,
+    "features": features,
+    "interfaces": interfaces,
+    "page": page,
+    "image": image,
+}
+OFFLINE = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+"""Runs a command with no network but its own loopback. promptfoo calls home even with its telemetry off."""
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,8 +42,10 @@ def parse_arguments() -> argparse.Namespace:
         "--peers",
         choices=["all", "quick", "none"],
         default="quick",
-        help=f"`quick`, the default, leaves {peers.SLOW_PEER} out of 10k, wide and throttled",
+        help=f"`quick`, the default, runs only {peers.FASTEST_PEER} on the long rows; `all` runs every peer on each",
     )
+    add("--promptfoo", action="store_true", help="also measure promptfoo; needs Linux and Node.js 22")
+    add("--offline", action="store_true", help=argparse.SUPPRESS)
     add("--scale", type=float, default=1, help="multiplies every size; the targets are set for 1")
     add("--no-install", action="store_true", help="measure the promptjury of this Python's own environment")
     arguments = parser.parse_args()
@@ -46,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def introduce(bench: Bench) -> None:
     tools = [f"promptjury {bench.ours.version('promptjury')}"]
-    tools += [f"{name} {peer.version(name)} with openai {peer.version('openai')}" for name, peer in bench.peers.items()]
+    tools += [f"{name} {peer.version(name)}" for name, peer in bench.peers.items()]
     print("# Speed")
     markdown.paragraph(f"{', '.join(tools)}. {markdown.machine()}.")
     markdown.paragraph("Each cell has the median time of whole processes, their range, and their highest peak memory.")
@@ -80,8 +92,13 @@ def main() -> int:
         if (rows := [row for row in section.ROWS if {name, row} & set(arguments.names)])
     }
     ours = Environment("promptjury", Path(sys.prefix)) if arguments.no_install else install_promptjury()
+    peer_names = [name for name in peers.PEERS if name != "promptfoo" or arguments.promptfoo]
     with_peers = arguments.peers != "none" and ("peers" in chosen or "size" in chosen.get("budgets", ()))
-    others = {name: install_peer(name) for name in peers.PEERS if with_peers}
+    others = {name: install_peer(name) for name in peer_names if with_peers}
+    if "promptfoo" in others and not arguments.offline:
+        return subprocess.run([*OFFLINE, sys.executable, *sys.argv, "--offline"]).returncode
+    if arguments.offline:
+        chosen.pop("image", None)  # its build downloads packages
     settings = arguments.repeat, arguments.patience, arguments.scale, arguments.peers == "all"
     with start_endpoint() as endpoint, TemporaryDirectory(prefix="promptjury-bench-") as scratch:
         bench = Bench(ours, others, endpoint, *settings, Path(scratch))

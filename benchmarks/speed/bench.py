@@ -80,7 +80,7 @@ class Bench:
     repeat: int
     patience: float
     scale: float
-    slow_peer_everywhere: bool
+    slow_peers_everywhere: bool
     scratch: Path
 
     def scaled(self, size: int) -> int:
@@ -128,7 +128,8 @@ class Bench:
             raise wrong(f"exited with {code:.0f}")
         lost = 0
         if job.cases:
-            counts, expected = job.counts(folder), passing(job.cases)
+            counts = job.counts(folder)
+            expected = passing(job.cases)
             lost = counts.errored
             if (lost and not may_lose_cases) or not expected - lost <= counts.passed <= expected:
                 raise wrong(f"passed {counts.passed} cases and lost {lost}, where {expected} should pass")

@@ -20,9 +20,16 @@ TOPICS = ("refund", "charge", "parcel", "access")
 _TICKET = re.compile(rb"Ticket (\d+)")
 _JUDGE = re.compile(rb'"model": ?"judge"')
 
+_TOOL_RESULT = re.compile(rb'"role": ?"tool"')
+
+LOOKUPS = 2
+"""A model that is offered a tool calls it this many times, in a step each, before it answers."""
+
 _rng = Random(0)
 _VOCABULARY = ["".join(_rng.choices(ascii_lowercase, k=_rng.randint(2, 9))) for _ in range(5_000)]
 _PROSE = " ".join(_rng.choices(_VOCABULARY, k=400_000))
+
+_VECTORS = [[round(_rng.random(), 8) for _ in range(1536)] for _ in range(8)]
 
 
 def prose(number: int, length: int) -> str:
@@ -40,11 +47,29 @@ def passing(cases: int) -> int:
     return cases - cases // 10
 
 
+def _lookup(number: int, step: int) -> dict:
+    function = {"name": "get_order", "arguments": f'{{"id": "{number}-{step}"}}'}
+    call = {"id": f"call_{step}", "type": "function", "function": function}
+    message = {"role": "assistant", "content": None, "tool_calls": [call]}
+    return completion("candidate", "") | {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+
+
+def _embeddings(texts: list[str]) -> dict:
+    data = [{"index": index, "embedding": _VECTORS[len(text) % len(_VECTORS)]} for index, text in enumerate(texts)]
+    return {"data": data, "usage": {"prompt_tokens": len(texts), "total_tokens": len(texts)}}
+
+
 class Behaviour(Struct, frozen=True):
     delay: float = 0
     rate: int = 0
-    """Requests a second, from a bucket that holds one second's worth; the rest get 429. 0 is no limit."""
+    """Requests a second; the rest get 429. 0 is no limit."""
+    allows_burst: bool = True
     reply_bytes: int = 350
+
+    @property
+    def bucket_size(self) -> int:
+        """How many requests may come at once."""
+        return self.rate if self.allows_burst else 1
 
 
 INSTANT = Behaviour()
@@ -61,7 +86,7 @@ class _Model:
 
     def _reset(self, behaviour: Behaviour) -> None:
         self._behaviour, self._traffic = behaviour, Traffic()
-        self._tokens, self._filled_at = float(behaviour.rate), time.monotonic()
+        self._tokens, self._filled_at = float(behaviour.bucket_size), time.monotonic()
 
     def respond(self, path: str, body: bytes) -> Response:
         if path == "/reset":
@@ -73,7 +98,12 @@ class _Model:
             error = {"message": "Rate limit reached.", "type": "requests", "code": "rate_limit_exceeded"}
             return Response({"error": error}, HTTPStatus.TOO_MANY_REQUESTS, "Retry-After: 1\r\n")
         self._traffic.calls += 1
+        if path.endswith("/embeddings"):
+            return Response(_embeddings(json.decode(body)["input"]))
         number = int(_TICKET.findall(body)[0])
+        lookups = len(_TOOL_RESULT.findall(body))
+        if b'"tools"' in body and lookups < LOOKUPS:
+            return Response(_lookup(number, lookups), delay=self._behaviour.delay)
         if _JUDGE.search(body):
             model, answer = "judge", {"reasoning": prose(number, 200), "score": 90}
         else:
@@ -83,7 +113,7 @@ class _Model:
 
     def _take_token(self) -> bool:
         rate, now = self._behaviour.rate, time.monotonic()
-        tokens = min(rate, self._tokens + (now - self._filled_at) * rate)
+        tokens = min(self._behaviour.bucket_size, self._tokens + (now - self._filled_at) * rate)
         self._tokens, self._filled_at = tokens - (tokens >= 1), now
         return tokens >= 1
 

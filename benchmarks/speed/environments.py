@@ -1,5 +1,6 @@
 """Each tool in a virtual environment of its own, kept in the user's cache folder. pip compiles the bytecode."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -31,8 +32,7 @@ class Environment:
         packages = [
             path for path in self.folder.glob("lib/*/site-packages/*") if path.name.split("-")[0] not in _INSTALLERS
         ]
-        files = (file for package in packages for file in (package, *package.rglob("*")) if file.is_file())
-        return sum(file.stat().st_size for file in files) / 1e6
+        return _megabytes(packages)
 
     def pip_install(self, *arguments: str | Path) -> None:
         command = [self.program("pip"), "install", "--disable-pip-version-check", *arguments]
@@ -53,8 +53,29 @@ def _kept(name: str, requirements: str, *flags: str) -> Environment:
     return environment
 
 
+class NodeEnvironment(Environment):
+    def program(self, name: str) -> Path:
+        return self.folder / "node_modules/.bin" / name
+
+    def version(self, package: str) -> str:
+        return json.loads((self.folder / "node_modules" / package / "package.json").read_bytes())["version"]
+
+    def megabytes(self) -> float:
+        return _megabytes([self.folder / "node_modules"])
+
+
+def _megabytes(packages: list[Path]) -> float:
+    files = (file for package in packages for file in (package, *package.rglob("*")) if file.is_file())
+    return sum(file.stat().st_size for file in files) / 1e6
+
+
 def install_peer(name: str) -> Environment:
     """Its newest release at the time. Delete its folder to move on to a newer one."""
+    if name == "promptfoo":
+        environment = NodeEnvironment(name, CACHE / "promptjury-bench" / name)
+        if not environment.program(name).exists():
+            subprocess.run(["npm", "install", "--prefix", environment.folder, name], check=True, stdout=sys.stderr)
+        return environment
     return _kept(name, f"{name}\nopenai\n")
 
 

@@ -1,11 +1,12 @@
 """The suite that the workloads start from: one call a case, a substring check and a check of one JSON field."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
-from harness.files import write
+from harness.files import git, write
 from harness.loopback import provider
 
 from speed.bench import Bench, Job
@@ -13,6 +14,10 @@ from speed.endpoint import INSTANT, Behaviour, prose, topic
 
 SYSTEM = "You answer support tickets. Reply in JSON, with the ticket's `topic` and your `reply`."
 CHECKS = [{"type": "contains", "value": "reply"}, {"type": "json_field", "field": "topic", "expected": "{{topic}}"}]
+PROMPT = {
+    "model": "local/candidate",
+    "messages": [{"role": "system", "file": "system.txt"}, {"role": "user", "content": "{{question}}"}],
+}
 IN_FLIGHT = 64
 
 
@@ -25,9 +30,8 @@ def tickets(count: int) -> list[dict[str, Any]]:
 
 def write_project(bench: Bench, rows: list[dict[str, Any]], schema: Any = None, **changes: Any) -> Path:
     """`schema` is the output's. `changes` replace keys of the suite; None removes one."""
-    messages = [{"role": "system", "file": "system.txt"}, {"role": "user", "content": "{{question}}"}]
     suite = {
-        "prompt": {"model": "local/candidate", "messages": messages} | ({"output_schema": schema} if schema else {}),
+        "prompt": PROMPT | ({"output_schema": schema} if schema else {}),
         "dataset": {"file": "cases.jsonl"},
         "assertions": CHECKS,
         "verdict": {"passing_threshold": 0.9},
@@ -53,3 +57,33 @@ def run_job(
     """`promptjury run` with its defaults: history, a cold cache and every report."""
     folder = write_project(bench, tickets(cases), **changes)
     return Job(bench.promptjury("run", "--concurrency", in_flight, *flags), folder, cases, behaviour)
+
+
+def agent_job(bench: Bench, cases: int, **settings: Any) -> Job:
+    """As `run_job`, with a tool that the model calls twice before it answers."""
+    tool = {
+        "name": "get_order",
+        "parameters": {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]},
+        "returns": {"id": "{{arguments.id}}", "status": "late"},
+    }
+    return run_job(bench, cases, prompt=PROMPT | {"tools": [tool]}, **settings)
+
+
+def as_pull_request(bench: Bench, job: Job) -> Job:
+    """The same job through the action, as a pull request from its folder's HEAD into `main`."""
+    repository = "acme/app"
+    base = {"sha": git(job.folder, "rev-parse", "main")}
+    head = {"sha": git(job.folder, "rev-parse", "HEAD"), "repo": {"full_name": repository}}
+    write(job.folder, {"event.json": {"pull_request": {"number": 1, "base": base, "head": head}}})
+    env = {
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_API_URL": bench.endpoint.url,
+        "GITHUB_EVENT_NAME": "pull_request",
+        "GITHUB_EVENT_PATH": "event.json",
+        "GITHUB_OUTPUT": "output.txt",
+        "GITHUB_REPOSITORY": repository,
+        "GITHUB_STEP_SUMMARY": "summary.md",
+        "INPUT_COMMENT": "false",
+        "INPUT_CONCURRENCY": str(IN_FLIGHT),
+    }
+    return replace(job, command=[bench.ours.program("promptjury-action")], env=env)

@@ -1,13 +1,14 @@
 """Assertions for test suites. Each raises AssertionError with a short account of what failed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Unpack
 
 from promptjury import api
 from promptjury.api.loading import SuitePath
 from promptjury.common.problems import Problem
 from promptjury.common.values import clip, quote
-from promptjury.reports import phrases
+from promptjury.reports import cases, overview, phrases
+from promptjury.reports.terminal import printable
 
 _CASES_NAMED = 5
 
@@ -33,21 +34,9 @@ def assert_run(run: api.Report | SuitePath = "latest", *, root: SuitePath = ".")
     """A report, or a stored run, passed its gate. Where a suite has no gate, every case must have passed."""
     __tracebackhide__ = True
     report = run if isinstance(run, api.Report) else api.load_report(run, root=root)
-    lines = []
-    for each in report.runs:
-        if each.status == "passed" or (each.status == "ungated" and each.summary.passed == each.summary.total):
-            continue
-        lines.append(
-            f"{phrases.title(each)} {'did not pass' if each.status == 'ungated' else each.status}: {each.reason}"
-        )
-        for result in phrases.worst(each, _CASES_NAMED):
-            lines.append(
-                f"  {result.id} ({result.source.file}:{result.source.line}): {clip(phrases.reasons(result)[0], 200)}"
-            )
-        if (more := each.summary.total - each.summary.passed - _CASES_NAMED) > 0:
-            lines.append(f"  and {more:,} more; see `promptjury show {each.id}`")
+    lines = [line for each in report.runs if not _is_acceptable(each) for line in _account_of(each)]
     if lines:
-        raise AssertionError(phrases.printable("\n".join(lines)))
+        raise AssertionError(printable("\n".join(lines)))
     return report
 
 
@@ -55,3 +44,21 @@ def assert_suite(*targets: SuitePath, **options: Unpack[api.RunOptions]) -> api.
     """Run and store suites, with the options of `promptjury.run`, and hold the result to `assert_run`."""
     __tracebackhide__ = True
     return assert_run(api.run(*targets, **options))
+
+
+def _is_acceptable(run: api.Run) -> bool:
+    if run.status == "ungated":
+        return run.summary.passed == run.summary.total
+    return run.status == "passed"
+
+
+def _account_of(run: api.Run) -> Iterator[str]:
+    verdict = "did not pass" if run.status == "ungated" else run.status
+    yield f"{phrases.title(run)} {verdict}: {run.reason}"
+    found = overview.find_cases(run)
+    for _, result, state in found.worst[:_CASES_NAMED]:
+        reason = clip(cases.reasons(result, state)[0], 200)
+        yield f"  {result.name} ({result.source.file}:{result.source.line}): {reason}"
+    unnamed = found.counts.total() - _CASES_NAMED
+    if unnamed > 0:
+        yield f"  and {unnamed:,} more; see `promptjury show {run.id}`"

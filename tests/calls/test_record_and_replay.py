@@ -23,7 +23,7 @@ def test_a_replay_needs_no_key_and_no_network_and_says_that_it_replayed(recorded
     outcome = recorded.run()
     assert (outcome.statuses, recorded.server.calls) == (["passed", "failed"], [])
     for file in ("console.txt", "summary.md", "junit.xml", "index.html"):
-        assert "2 replies replayed" in recorded.read(f"promptjury-report/{file}")
+        assert "2 replies were replayed" in recorded.read(f"promptjury-report/{file}")
 
 
 def test_a_recording_is_stable_whatever_the_order_of_the_cases(recorded):

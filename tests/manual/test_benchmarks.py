@@ -18,7 +18,7 @@ def speed(arguments):
 
 
 def test_every_target_is_measured():
-    rows = speed("small wide budgets --scale 0.002")
+    rows = speed("small agent wide budgets --scale 0.002")
     assert rows["small"][2:4] == ["skipped", "skipped"]
     assert "0 lost" in rows["wide"][-2]
     assert rows["cached"][1].endswith(", 0 calls")
@@ -31,11 +31,16 @@ def test_each_feature_does_the_work_that_it_names():
     calls = {name: cells[4].partition(" MB, ")[2] for name, cells in rows.items() if cells[3] == "20"}
     assert calls == {
         **dict.fromkeys(["plain", "cel", "documents", "inline", "history", "api-run"], "20 calls"),
-        **dict.fromkeys(["validate", "merge", "report", "listing", "api-evaluate"], ""),
+        **dict.fromkeys(["validate", "convert", "render", "merge", "report", "listing", "api-evaluate"], ""),
         **dict.fromkeys(["baseline", "action"], "40 calls"),
         "judges": "60 calls",
         "sampling": "100 calls",
     }
+
+
+def test_each_feature_runs_through_each_interface():
+    rows = speed("interfaces --scale 0.001")
+    assert all(cell.endswith(" s") for cell in rows["application"][2:])
 
 
 def test_the_gate_benchmark_catches_a_broken_case_and_repeats_itself():

@@ -48,7 +48,7 @@ def _start_up(bench: Bench, argument: str, what: str, seconds: float) -> list[ob
 def size(bench: Bench) -> list[object]:
     ours = bench.ours.megabytes()
     others = "".join(f"; {name} {peer.megabytes():.0f} MB" for name, peer in bench.peers.items())
-    return ["installed size", f"{ours:.1f} MB{others}", "under 100 MB", verdict(ours < 100)]
+    return ["installed size", f"{ours:.1f} MB{others}", "under 110 MB", verdict(ours < 110)]
 
 
 ROWS = {

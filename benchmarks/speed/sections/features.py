@@ -10,7 +10,8 @@ from PIL import Image
 
 from speed.bench import Bench, Figures, Job
 from speed.endpoint import prose
-from speed.suites import CHECKS, IN_FLIGHT, SYSTEM, run_job, tickets, write_project
+from speed.promptfoo import promptfoo_files
+from speed.suites import CHECKS, IN_FLIGHT, SYSTEM, as_pull_request, run_job, tickets, write_project
 
 TITLE = "Everything else"
 NOTE = "Replies are instant. Growth past 10 × would mean that the cost of an item rises with their number."
@@ -95,22 +96,20 @@ def baseline(bench: Bench, cases: int) -> Job:
 
 
 def action(bench: Bench, cases: int) -> Job:
-    folder = baseline(bench, cases).folder
-    base, repository = git(folder, "rev-parse", "HEAD"), "acme/app"
-    git(folder, "commit", "--quiet", "--all", "--message=Edit")
-    head = {"sha": git(folder, "rev-parse", "HEAD"), "repo": {"full_name": repository}}
-    write(folder, {"event.json": {"pull_request": {"number": 1, "base": {"sha": base}, "head": head}}})
-    env = {
-        "GITHUB_ACTIONS": "true",
-        "GITHUB_EVENT_NAME": "pull_request",
-        "GITHUB_EVENT_PATH": "event.json",
-        "GITHUB_OUTPUT": "output.txt",
-        "GITHUB_REPOSITORY": repository,
-        "GITHUB_STEP_SUMMARY": "summary.md",
-        "INPUT_COMMENT": "false",
-        "INPUT_CONCURRENCY": str(IN_FLIGHT),
-    }
-    return Job([bench.ours.program("promptjury-action")], folder, cases, env=env)
+    job = baseline(bench, cases)
+    git(job.folder, "switch", "--quiet", "--create", "change")
+    git(job.folder, "commit", "--quiet", "--all", "--message=Edit")
+    return as_pull_request(bench, job)
+
+
+def convert(bench: Bench, cases: int) -> Job:
+    folder = bench.new_folder()
+    write(folder, promptfoo_files(write_project(bench, tickets(cases)), bench.endpoint.url))
+    return Job(bench.promptjury("convert", "promptfooconfig.json"), folder)
+
+
+def render(bench: Bench, cases: int) -> Job:
+    return Job(bench.promptjury("render", "evals/tickets.eval.yaml"), write_project(bench, tickets(cases)))
 
 
 def merge(bench: Bench, cases: int) -> Job:
@@ -159,6 +158,8 @@ ROWS = {
     "inline": Feature("cases inline in the YAML", 500, inline),
     "validate": Feature("`validate`", 1_000, validate),
     "baseline": Feature("`--baseline`, neither side cached", 200, baseline),
+    "convert": Feature("`convert` of a promptfoo config", 200, convert),
+    "render": Feature("`render`", 200, render),
     "merge": Feature("`merge` of four shards", 1_000, merge),
     "report": Feature("`report` of a stored run", 1_000, report),
     "history": Feature("20 cases, with a long history", 100, history, "runs"),

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from promptjury.calls.cache import CacheMode
 from promptjury.calls.recording import Recorder, Replay, read_recording
 from promptjury.common.problems import Invalid, Problem
 from promptjury.comparison.baselines import find_baselines
@@ -17,15 +20,20 @@ from promptjury.project.findings import Findings
 from promptjury.project.project import Project
 from promptjury.runner.batch import Job
 from promptjury.runner.models import check_models
-from promptjury.runner.options import Options, read_options
+from promptjury.runner.options import Options
 from promptjury.runner.plan import PlannedRun, plan
 from promptjury.runner.session import Session
 from promptjury.storage.omission import omit_details
 from promptjury.storage.store import FOLDER, Store
 from promptjury.validation.selection import Selection, load_targets
 
-_KEPT_OPTIONS = {"cache", "record", "replay"}
-"""Those that a resumed run needs, and that its snapshot does not hold."""
+
+class _KeptOptions(Struct, forbid_unknown_fields=True):
+    """Those that a resumed run needs, and that its snapshot does not hold."""
+
+    cache: CacheMode = "use"
+    record: str | None = None
+    replay: str | None = None
 
 
 class Plan(NamedTuple):
@@ -77,7 +85,8 @@ def start_session(project: Project, plan: Plan) -> Session:
         store = Store(_scratch_folder())
     snapshots = [planned.snapshot for planned in plan.runs]
     replay, recorder = open_recordings(project, options, snapshots)
-    batch = store.add(list(plan.runs), notices, options.model_dump(mode="json", include=_KEPT_OPTIONS))
+    kept = options.model_dump(mode="json", include=set(_KeptOptions.__struct_fields__))
+    batch = store.add(plan.runs, notices, kept)
     jobs = [Job.of(stored, snapshot) for stored, snapshot in zip(batch.runs(), snapshots, strict=True)]
     return Session(project, options, store, batch, jobs, replay, recorder)
 
@@ -87,8 +96,10 @@ def reopen_session(project: Project, options: Options) -> Session:
     store = Store(project.root / FOLDER)
     stored_runs = store.find(options.resume or "")
     batch = stored_runs[0].batch
-    kept = read_options(batch.options())
-    options = options.model_copy(update={name: getattr(kept, name) for name in _KEPT_OPTIONS})
+    kept = batch.options(_KeptOptions)
+    options = options.model_copy(
+        update={"cache": kept.cache, "record": _as_path(kept.record), "replay": _as_path(kept.replay)}
+    )
     jobs = [Job.of(stored, stored.snapshot()) for stored in stored_runs]
     check_models(project, [PlannedRun(job.run, job.snapshot) for job in jobs], options)
     replay, recorder = open_recordings(project, options, [job.snapshot for job in jobs])
@@ -116,6 +127,10 @@ def _with_default_recording(project: Project, options: Options) -> Options:
         options = options.model_copy(update={"replay": project.recording()})
     findings.raise_if_stopped()
     return options
+
+
+def _as_path(text: str | None) -> Path | None:
+    return Path(text) if text else None
 
 
 def _scratch_folder() -> Path:

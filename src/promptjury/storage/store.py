@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -24,6 +24,8 @@ from promptjury.model.run import Run
 from promptjury.model.snapshot import Snapshot
 from promptjury.storage.formats import decode_stored, read_file, read_snapshot, read_stored
 from promptjury.storage.logs import Results
+
+T = TypeVar("T")
 
 FOLDER = ".promptjury"
 LATEST = "latest"
@@ -93,9 +95,9 @@ class Batch:
         path = self.folder / "notices.json"
         return decode_stored(read_file(path, "run"), list[str], "list of notices", Source(str(path)))
 
-    def options(self) -> dict[str, Any]:
+    def options(self, record_type: type[T]) -> T:
         path = self.folder / "options.json"
-        return decode_stored(read_file(path, "run"), dict[str, Any], "set of options", Source(str(path)))
+        return decode_stored(read_file(path, "run"), record_type, "set of options", Source(str(path)))
 
     def drop_journal_if_finished(self) -> None:
         headers = [stored.header() for stored in self.runs()]
