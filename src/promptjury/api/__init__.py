@@ -8,6 +8,8 @@ from promptjury.api.stored import compare, load_report, merge, watch
 from promptjury.common.problems import Diagnostic, Problem
 from promptjury.grading.context import Context
 from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
+from promptjury.grading.fields import JudgeModel, Verbatim
+from promptjury.grading.judges import Verdict
 from promptjury.grading.metric import Grade, Metric
 from promptjury.grading.registry import metric
 from promptjury.model.grades import AssertionResult
@@ -27,6 +29,7 @@ __all__ = [
     "Grade",
     "GradingError",
     "Interrupted",
+    "JudgeModel",
     "LoadedSuite",
     "Message",
     "Metric",
@@ -37,6 +40,8 @@ __all__ = [
     "RunOptions",
     "ToolCall",
     "Unavailable",
+    "Verbatim",
+    "Verdict",
     "compare",
     "estimate",
     "evaluate",

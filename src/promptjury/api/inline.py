@@ -1,9 +1,8 @@
 """Using the metrics outside a suite."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from promptjury.api.loading import open_project
 from promptjury.calls.call_id import CallId
 from promptjury.calls.caller import Caller
 from promptjury.calls.client import ModelClient
@@ -11,12 +10,11 @@ from promptjury.common.problems import Problem
 from promptjury.grading import registry
 from promptjury.grading.assertion import Assertion
 from promptjury.grading.context import Context
-from promptjury.grading.judges import Judges, SuiteJudges
+from promptjury.grading.grader import grade_alone
 from promptjury.grading.metric import Metric
 from promptjury.model.grades import AssertionResult
 from promptjury.model.run import Calls
 from promptjury.project.plugins import load_installed_plugins
-from promptjury.project.project import Project, find_root
 from promptjury.runner.interrupts import run_sync
 from promptjury.runner.options import FilePath
 
@@ -44,13 +42,12 @@ async def evaluate_async(subject: str | Context, assertion: dict[str, Any], *, r
         raise Problem(f"a {type(subject).__name__} cannot be graded", "Give the output's text, or a Context.")
     checked = Assertion(assertion)
     context = Context(subject) if isinstance(subject, str) else subject
-    if checked.type != "rubric_judge" or context.panel:
+    if not checked.needs_caller:
         return await checked.evaluate(context)
-    project = Project(find_root(Path(root)))
+    project = open_project(root)
     client = ModelClient()
     caller = Caller(client, project, project, CallId("", "", ""), "off", Calls())
-    judges = Judges(SuiteJudges({}, project.config.defaults.judge), caller)
     try:
-        return await checked.evaluate(replace(context, panel=judges))
+        return await grade_alone(checked, context, caller, project.config.defaults.judge)
     finally:
         await client.aclose()

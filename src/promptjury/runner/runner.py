@@ -59,7 +59,8 @@ class Runner:
     @classmethod
     async def open(cls, run: Run, snapshot: Snapshot, results: Results, services: Services) -> "Runner":
         suite = snapshot.suite
-        context = RunContext(suite, snapshot.model, services.project, services.client, Grader(suite), run.calls)
+        grader = Grader(suite, run.prompt_version)
+        context = RunContext(suite, snapshot.model, services.project, services.client, grader, run.calls)
         head = Sampler(context, "head", snapshot.head, services.project)
         base = None
         if snapshot.baseline:
