@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from promptjury.model.messages import Message, Origin, Reply, Usage
+from promptjury.model.messages import Message, Origin, Reply, ToolCall, Usage
 
 
 class Turn(Struct, frozen=True):
@@ -115,15 +115,33 @@ def split_into_turns(messages: Sequence[Message], whole: Reply) -> tuple[Turn, .
     if len(starts) < 2:
         return ()
     turns = []
-    calls_with_results = list(whole.tool_calls)
+    remaining_calls = list(whole.tool_calls)
     for start, end in pairwise([*starts, len(messages)]):
         answers = [message for message in messages[start:end] if message.role == "assistant"]
         call_count = sum(len(answer.tool_calls) for answer in answers)
         reply = whole
         if end < len(messages):
             text = answers[-1].content if answers else ""
-            reply = Reply(text, usage=Usage(), cost_usd=Decimal(0))
-        reply = replace(reply, tool_calls=tuple(calls_with_results[:call_count]))
-        del calls_with_results[:call_count]
+            reply = Reply(text, usage=whole.usage and Usage(), cost_usd=Decimal(0))
+        reply = replace(reply, tool_calls=tuple(remaining_calls[:call_count]))
+        del remaining_calls[:call_count]
         turns.append(Turn(reply, tuple(messages[start:end]), len(answers)))
     return tuple(turns)
+
+
+def calls_with_results(messages: Sequence[Message]) -> tuple[ToolCall, ...]:
+    """Every tool call of a logged conversation, each with the content of the message that answered it."""
+    calls: list[ToolCall] = []
+    unanswered: list[int] = []
+    for message in messages:
+        for call in message.tool_calls:
+            unanswered.append(len(calls))
+            calls.append(call)
+        if message.role != "tool":
+            continue
+        # Logs reuse ids and sometimes have none, so an answer goes to the first call that is still waiting for it.
+        waiting = [index for index in unanswered if message.tool_call_id in (None, calls[index].id)]
+        if waiting:
+            unanswered.remove(waiting[0])
+            calls[waiting[0]] = replace(calls[waiting[0]], result=message.content)
+    return tuple(calls)
