@@ -1,21 +1,16 @@
 """Reading people's labels for a calibration, and making sure that the judge cannot see them."""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from promptjury.cel import EvaluationError, ExpressionError, compile_expression
 from promptjury.common.problems import Problem, Source, suggest
 from promptjury.common.values import MISSING, as_text, dig, quote
 from promptjury.grading.assertion import Assertion
-from promptjury.grading.definitions import expressions_in, judges_read, paths_read, templates_in
+from promptjury.grading.case_paths import CasePath, read_by_expressions, read_by_prompt, read_by_template
+from promptjury.grading.definitions import expressions_in, judges_read, templates_in
 from promptjury.model.suite import AssertionSpec, Case, Suite
 from promptjury.targets.bindings import case_bindings
-from promptjury.targets.rendering import variables_of
 from promptjury.templating import TreeTemplate
-
-Path = tuple[str, ...]
-_TAG = re.compile(r"\{[^{}]*\}")
-_CASE_FIELD = re.compile(r"""\bcase\b(?:\s*\.\s*(\w+)|\s*\[\s*\\?["'](.+?)\\?["']\s*\])?""")
 
 
 def human_verdict(suite: Suite, case: Case) -> bool | None:
@@ -75,9 +70,9 @@ def _label_problems(suite: Suite, source: Source) -> Iterator[Problem]:
         yield Problem(f"by `calibration.label`, there is no case that people {lacking}", hint, source)
 
 
-def _label_paths(suite: Suite) -> set[Path]:
+def _label_paths(suite: Suite) -> set[CasePath]:
     assert suite.calibration
-    return {_within_case(path) for path in paths_read([suite.calibration.label.text])} - {()}
+    return read_by_expressions([suite.calibration.label.text]) - {()}
 
 
 def _leaks(suite: Suite, spec: AssertionSpec) -> Iterator[Problem]:
@@ -92,33 +87,13 @@ def _leaks(suite: Suite, spec: AssertionSpec) -> Iterator[Problem]:
                 return
 
 
-def _paths_shown(suite: Suite, spec: AssertionSpec) -> set[Path]:
+def _paths_shown(suite: Suite, spec: AssertionSpec) -> set[CasePath]:
     """What the assertion, its named judges and the prompt that they are shown read of the case."""
     expressions = [key.text for key in expressions_in(spec.definition)]
     if suite.transform:
         expressions.append(suite.transform.text)
     templates = [key.value for key in templates_in(spec.definition)]
-    paths = _template_paths(TreeTemplate(templates).variables, as_text(templates))
-    judges = [suite.judges[alias] for alias in judges_read(spec.definition, suite.judges)]
-    for prompt in (suite.prompt, *judges):
-        for part in prompt.parts:
-            if part.inputs is None:
-                paths |= _template_paths(variables_of(part), part.text)
-            else:
-                expressions += [expression.text for expression in part.inputs.values()]
-    return paths | {_within_case(path) for path in paths_read(expressions)}
-
-
-def _template_paths(variables: Collection[str], text: str) -> set[Path]:
-    """A template names only its variables, so what it reads of `case` is taken from its text."""
-    paths: set[Path] = {(name,) for name in variables if name != "case"}
-    if "case" in variables:
-        for tag in _TAG.findall(text):
-            for dotted, indexed in _CASE_FIELD.findall(tag):
-                field = dotted or indexed
-                paths.add((field,) if field else ())
-    return paths
-
-
-def _within_case(path: Path) -> Path:
-    return path[1:] if path[0] == "case" else path
+    paths = read_by_expressions(expressions) | read_by_template(TreeTemplate(templates).variables, as_text(templates))
+    for alias in judges_read(spec.definition, suite.judges):
+        paths |= read_by_prompt(suite.judges[alias])
+    return paths | read_by_prompt(suite.prompt)

@@ -23,10 +23,10 @@ def input_of(context: Context) -> Any:
     """What the candidate was asked: the conversation up to the user's last turn, or else the case's input fields."""
     asked, _ = _split_conversation(context)
     conversation = "\n\n".join(map(_message_as_text, asked))
-    return conversation or context.rendered_input or _input_fields(context)
+    return conversation or context.rendered_input or input_fields(context)
 
 
-def _input_fields(context: Context) -> dict[str, Any]:
+def input_fields(context: Context) -> dict[str, Any]:
     """With no prompt, nothing says which fields are the input. Any other may be the answer key, so few are taken."""
     fields = candidate_fields(context)
     named = {name: value for name, value in fields.items() if to_snake(name) in INPUT_NAMES}
@@ -50,9 +50,13 @@ def steps_of(context: Context) -> dict[str, Any]:
     added = context.conversation[len(context.messages) :]
     calls_are_shown = has_several_steps(context) and any(message.tool_calls for message in added)
     return {
-        "transcript": "\n".join(as_text(_message_as_json(message)) for message in answered),
+        "transcript": transcript_text(answered),
         "tool_calls": [] if calls_are_shown else [_call_as_json(call) for call in context.reply.tool_calls],
     }
+
+
+def transcript_text(messages: Sequence[Message]) -> str:
+    return "\n".join(as_text(_message_as_json(message)) for message in messages)
 
 
 def has_several_steps(context: Context) -> bool:

@@ -1,15 +1,14 @@
 """The context in which assertions see a case, before and after it has an answer."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from promptjury.common import limits
 from promptjury.common.problems import Problem
+from promptjury.grading.case_paths import field_names, read_by_expressions
 from promptjury.grading.context import Context
-from promptjury.grading.definitions import paths_read
 from promptjury.grading.json_schema import Schema
 from promptjury.model.messages import Message, Reply
-from promptjury.model.suite import Case, Expression, Suite
+from promptjury.model.suite import Case, Suite
 from promptjury.model.transcript import Transcript, Turn
 from promptjury.targets.rendering import Rendered
 from promptjury.targets.users import scripted_turns
@@ -19,7 +18,7 @@ def case_context(
     suite: Suite, case: Case, rendered: Rendered, schema: Schema | None, transcript: Transcript
 ) -> Context:
     fields = case.fields_with(suite.prompt.vars)
-    hidden = fields_read([suite.output, suite.calibration.label if suite.calibration else None])
+    hidden = _hidden_fields(suite)
     reply = transcript.reply
     return Context(
         reply.text,
@@ -46,12 +45,14 @@ def preview_context(suite: Suite, case: Case, rendered: Rendered, schema: Schema
     return case_context(suite, case, rendered, schema, transcript)
 
 
-def fields_read(expressions: Iterable[Expression | None]) -> frozenset[str]:
-    """The fields of the case that the expressions read."""
-    names: set[str] = set()
-    for path in paths_read(expression.text for expression in expressions if expression):
-        names.update(path[1:2] if path[0] == "case" else path[:1])
-    return frozenset(names)
+def _hidden_fields(suite: Suite) -> frozenset[str]:
+    """The fields that hold the stored output or people's label."""
+    expressions = []
+    if suite.output:
+        expressions.append(suite.output.text)
+    if suite.calibration:
+        expressions.append(suite.calibration.label.text)
+    return field_names(read_by_expressions(expressions))
 
 
 def _most_turns(suite: Suite, case: Case, rendered: Rendered) -> int:
