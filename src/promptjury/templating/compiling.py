@@ -8,7 +8,14 @@ from promptjury.templating.python_strings import DollarTemplate, FormatTemplate
 from promptjury.templating.simple import SimpleTemplate, is_simple
 from promptjury.templating.template import IncludedTexts, Template, TemplateError
 
-_TAG_OPENERS = {"jinja": ("{{", "{%", "{#"), "mustache": ("{{",), "format": ("{",), "dollar": ("$",), "none": ()}
+_TAG_OPENERS = {
+    "jinja": ("{{", "{%", "{#"),
+    "nunjucks": ("{{", "{%", "{#"),
+    "mustache": ("{{",),
+    "format": ("{",),
+    "dollar": ("$",),
+    "none": (),
+}
 
 
 @lru_cache(maxsize=4096)
@@ -28,6 +35,10 @@ def compile_template(text: str, syntax: str = "jinja", included: IncludedTexts =
         from promptjury.templating.mustache import MustacheTemplate
 
         return MustacheTemplate(text, included)
+    if syntax == "nunjucks":
+        from promptjury.templating.nunjucks import NunjucksTemplate
+
+        return NunjucksTemplate(text, included)
     if is_simple(text):
         return SimpleTemplate(text)
     from promptjury.templating.jinja import JinjaTemplate

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from jinja2 import meta, nodes
 
-from promptjury.common.values import as_text, clip, well_formed
+from promptjury.common.values import clip, well_formed
 from promptjury.templating.deadline import check_clock, start_clock
 from promptjury.templating.jinja_variables import find_uses, find_variables
 from promptjury.templating.sandbox import Sandbox, to_json
@@ -17,9 +17,9 @@ from promptjury.templating.template import IncludedTexts, Template, TemplateErro
 
 
 class JinjaTemplate(Template):
-    def __init__(self, text: str, included: IncludedTexts) -> None:
+    def __init__(self, text: str, included: IncludedTexts, dialect: type[Sandbox] = Sandbox) -> None:
         super().__init__(text)
-        sandbox = _sandbox(included)
+        sandbox = _sandbox(dialect, included)
         with _compile_errors():
             tree = sandbox.parse(text)
             self.includes = _included_names(tree)
@@ -32,13 +32,15 @@ class JinjaTemplate(Template):
                 self._expression = sandbox.compile_expression(_expression_text(sandbox, text), undefined_to_none=False)
 
     def render(self, values: Mapping[str, Any]) -> str:
-        return as_text(self.value(values))
-
-    def value(self, values: Mapping[str, Any]) -> Any:
         start_clock()
         with _render_errors():
-            if self._expression is None:
-                return well_formed(join_within_limit(self._pieces(values)))
+            return well_formed(join_within_limit(self._pieces(values)))
+
+    def value(self, values: Mapping[str, Any]) -> Any:
+        if self._expression is None:
+            return self.render(values)
+        start_clock()
+        with _render_errors():
             as_json = join_within_limit([to_json(self._expression(values))])
             return json.loads(well_formed(as_json))
 
@@ -49,8 +51,8 @@ class JinjaTemplate(Template):
 
 
 @lru_cache(maxsize=64)
-def _sandbox(included: IncludedTexts) -> Sandbox:
-    return Sandbox(dict(included))
+def _sandbox(dialect: type[Sandbox], included: IncludedTexts) -> Sandbox:
+    return dialect(dict(included))
 
 
 def _included_names(tree: nodes.Template) -> tuple[str, ...]:

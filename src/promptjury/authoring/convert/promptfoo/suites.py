@@ -1,0 +1,269 @@
+"""Pairs each prompt with each provider, and puts the pairs that can share a suite into one."""
+
+import posixpath
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from promptjury.authoring.convert.conversion import Conversion, slug, unused_name
+from promptjury.authoring.convert.promptfoo.assertions import AssertionConverter
+from promptjury.authoring.convert.promptfoo.cases import case_keys
+from promptjury.authoring.convert.promptfoo.config import Config
+from promptjury.authoring.convert.promptfoo.models import Model
+from promptjury.authoring.convert.promptfoo.prompts import (
+    Prompt,
+    is_plain_text,
+    prompt_keys,
+    read_prompts,
+    reads_provider,
+)
+from promptjury.authoring.convert.promptfoo.providers import Provider, matches, read_providers
+from promptjury.authoring.convert.promptfoo.tests import Test, read_tests
+from promptjury.authoring.convert.promptfoo.transforms import Step, transform_steps
+from promptjury.authoring.convert.promptfoo.variables import Variables, note_copy
+from promptjury.common.problems import Problem
+from promptjury.common.values import as_text
+from promptjury.syntax.nodes import Node
+
+_UNSUPPORTED_KEYS = {
+    "redteam": "Run `promptfoo redteam generate`, keep the tests that matter with checks of your own, and convert those.",
+    "extensions": "Do the setting up before `promptjury run`, or in the target's `setup`.",
+    "nunjucksFilters": "Build the prompts that use these filters with `prompt.command`.",
+}
+_LEFT_OUT_KEYS = {
+    "derivedMetrics": "It decides no test's result. Reports give each label's mean score.",
+    "outputPath": "`promptjury run --out` says where reports go.",
+    "env": "Set these variables where promptjury runs.",
+    "commandLineOptions": "Give `promptjury run` its own flags.",
+}
+_JUDGES = {"anthropic": "anthropic/claude-sonnet-4-5", "google": "google/gemini-2.5-pro"}
+_USUAL_JUDGE = "openai/gpt-5.4-mini"
+_STORED_OUTPUT = "provider_output"
+
+
+@dataclass
+class _Pair:
+    """One prompt for one provider, and the tests that it runs."""
+
+    prompt: Prompt
+    provider: Provider
+    tests: list[Test]
+    model: Model | None = None
+    target: str | None = None
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def tools(self) -> Any:
+        return self.model.tools if self.model else None
+
+    @property
+    def suite_key(self) -> str:
+        """Pairs can share a suite if they have the same target, cases and assertions."""
+        return as_text([self.target, self.steps, self.tools, [test.id for test in self.tests]])
+
+
+def convert_promptfoo(conversion: Conversion, root: Node) -> None:
+    config = Config(conversion, root)
+    _check_top_level(config)
+    providers = read_providers(config, root["providers"] if root["providers"].value else root["targets"])
+    prompts = read_prompts(config)
+    tests = read_tests(config)
+    live_tests = [test for test in tests if "providerOutput" not in test.settings]
+    stored_tests = [test for test in tests if "providerOutput" in test.settings]
+
+    suites: dict[str, list[_Pair]] = {}
+    for pair in _pairs(config, prompts, providers, live_tests):
+        suites.setdefault(pair.suite_key, []).append(pair)
+    name = _suite_name(conversion.file)
+    judge = _default_judge(config, providers)
+    for pairs in suites.values():
+        suffix = pairs[0].target or slug(pairs[0].provider.label or pairs[0].provider.id)
+        conversion.add_suite(name if len(suites) == 1 else f"{name}-{suffix}", _suite(config, pairs, judge))
+    if stored_tests:
+        conversion.add_suite(f"{name}-stored" if suites else name, _stored_suite(config, stored_tests, judge))
+    if not conversion.suites:
+        _add_unfinished_suite(config, name, prompts, tests, judge)
+
+
+def _check_top_level(config: Config) -> None:
+    root = config.root
+    for key, hint in _UNSUPPORTED_KEYS.items():
+        if root[key].value:
+            config.conversion.add_todo(root[key], f"`{key}` has no equivalent", hint)
+    for key, hint in _LEFT_OUT_KEYS.items():
+        if root[key].value:
+            config.conversion.note(root[key], f"`{key}` is left out", hint)
+    for key in ("maxConcurrency", "delay"):
+        if root["evaluateOptions"][key].value:
+            hint = "promptjury slows down when a provider asks it to. For a fixed limit, use `run --concurrency`."
+            config.conversion.note(root["evaluateOptions"][key], f"`{key}` is left out", hint)
+
+
+def _suite_name(file: str) -> str:
+    """`promptfooconfig.rag.yaml` gives `rag`. A config with the usual name is named after its folder."""
+    folder, name = posixpath.split(file)
+    own_name = slug(name.rpartition(".")[0].replace("promptfooconfig", ""))
+    folder_name = slug(posixpath.basename(folder))
+    return own_name or (folder_name if folder_name not in ("", "evals") else "promptfoo")
+
+
+def _default_judge(config: Config, providers: list[Provider]) -> str:
+    """Nothing if the project has a judge. Otherwise one from the first provider's vendor, whose key the user has."""
+    if config.conversion.project.config.defaults.judge:
+        return ""
+    vendor = providers[0].id.partition(":")[0] if providers else ""
+    return _JUDGES.get(vendor, _USUAL_JUDGE)
+
+
+def _pairs(config: Config, prompts: list[Prompt], providers: list[Provider], tests: list[Test]) -> list[_Pair]:
+    pairs = []
+    plain_text = all(map(is_plain_text, prompts))
+    for provider, its_tests in _tests_by_provider(config, providers, tests):
+        for prompt in prompts:
+            names = (prompt.label or prompt.name, prompt.id)
+            selected = [test for test in its_tests if matches(test.setting("prompts"), *names)]
+            if selected and matches(provider.prompts, *names):
+                with config.conversion.carrying(provider.node):
+                    pairs.append(_pair(config, prompt, provider, selected, plain_text))
+    paired = {test.id for pair in pairs for test in pair.tests}
+    for test in tests:
+        if pairs and test.id not in paired:
+            hint = "Check its `prompts` and `providers`, and convert again."
+            config.conversion.add_todo(test.node, "this test has no prompt and provider to run with", hint)
+    return pairs
+
+
+def _tests_by_provider(
+    config: Config, providers: list[Provider], tests: list[Test]
+) -> list[tuple[Provider, list[Test]]]:
+    """A test with a `provider` of its own runs with that one alone."""
+    with_own: dict[str, list[Test]] = {}
+    others = []
+    for test in tests:
+        if "target" in test.settings:
+            with_own.setdefault(as_text(test.setting("target")), []).append(test)
+        else:
+            others.append(test)
+    groups = []
+    for provider in providers:
+        selected = [test for test in others if matches(test.setting("providers"), provider.label, provider.id)]
+        groups.append((provider, selected))
+    for same in with_own.values():
+        groups += [(provider, same) for provider in read_providers(config, same[0].settings["target"])]
+    return groups
+
+
+def _pair(config: Config, prompt: Prompt, provider: Provider, tests: list[Test], plain_text: bool) -> _Pair:
+    pair = _Pair(prompt, provider, tests)
+    if provider.is_application:
+        pair.target = provider.target(config, plain_text=plain_text)
+    else:
+        pair.model = provider.model(config, prompt.settings)
+        response_format = Node(pair.model.parameters, provider.node.source)["response_format"]["type"].value
+        if pair.model.tools:
+            pair.steps.append({"read": "tool_calls"})
+        if response_format == "json_schema":
+            pair.steps.append({"read": "json"})
+    pair.steps += transform_steps(config, provider.transform)
+    return pair
+
+
+def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
+    first = pairs[0]
+    has_affixes = any(test.setting("prefix") or test.setting("suffix") for test in first.tests)
+    tests = [_with_affix_variables(test) for test in first.tests] if has_affixes else first.tests
+    converter = AssertionConverter(config, {}, {}, first.steps, first.tools, judge)
+    return {
+        "description": config.root["description"].value,
+        "target": first.target,
+        "prompt": _prompt_entries(config, pairs, tests, has_affixes),
+        **case_keys(config, tests, converter),
+        **_gate_keys(config, tests),
+    }
+
+
+def _prompt_entries(config: Config, pairs: list[_Pair], tests: list[Test], has_affixes: bool) -> Any:
+    """One entry for each prompt, which lists its models."""
+    by_prompt: dict[tuple[int, str], list[_Pair]] = {}
+    for pair in pairs:
+        provider_id = pair.provider.id if reads_provider(config, pair.prompt) else ""
+        by_prompt.setdefault((id(pair.prompt), provider_id), []).append(pair)
+
+    entries: dict[str, dict[str, Any]] = {}
+    for same in by_prompt.values():
+        prompt = same[0].prompt
+        with config.conversion.carrying(prompt.node):
+            if has_affixes:
+                prompt = _with_affixes(config, prompt)
+            entry = prompt_keys(config, prompt, same[0].provider, [test.variables.values for test in tests])
+            label = unused_name(prompt.label or slug(prompt.name) or "prompt", entries)
+            entries[label] = entry | _model_keys(same)
+    if len(entries) == 1:
+        return next(iter(entries.values()))
+    return [{"label": label, **entry} for label, entry in entries.items()]
+
+
+def _model_keys(pairs: list[_Pair]) -> dict[str, Any]:
+    models = [pair.model for pair in pairs if pair.model]
+    if not models:
+        return {}
+    names = [model.name for model in models]
+    keys: dict[str, Any] = {}
+    if all(model.parameters == models[0].parameters for model in models) and len(set(names)) == len(names):
+        keys["model"] = names[0] if len(names) == 1 else names
+        keys["parameters"] = models[0].parameters
+    else:
+        labels: list[str] = []
+        keys["model"] = []
+        for pair, model in zip(pairs, models, strict=True):
+            labels.append(unused_name(pair.provider.label or model.name, labels))
+            keys["model"].append({"model": model.name, "label": labels[-1], "parameters": model.parameters})
+    keys["tools"] = models[0].tools
+    return {key: value for key, value in keys.items() if value}
+
+
+def _with_affix_variables(test: Test) -> Test:
+    affixes = {f"prompt_{name}": as_text(test.setting(name) or "") for name in ("prefix", "suffix")}
+    return replace(test, variables=Variables(test.variables.values | affixes, test.variables.files))
+
+
+def _with_affixes(config: Config, prompt: Prompt) -> Prompt:
+    if not is_plain_text(prompt):
+        raise Problem("a test has a `prefix` or `suffix`, and this prompt is not plain text", "Add them to the prompt.")
+    if prompt.file:
+        note_copy(config, prompt.node, prompt.file, "tests add a `prefix` or a `suffix` to it")
+    return replace(prompt, text="{{prompt_prefix}}" + prompt.text + "{{prompt_suffix}}", file=None)
+
+
+def _gate_keys(config: Config, tests: list[Test]) -> dict[str, Any]:
+    """promptfoo fails when any repeat of any test fails."""
+    keys: dict[str, Any] = {}
+    repeats = [config.root[key]["repeat"].value for key in ("evaluateOptions", "commandLineOptions")]
+    repeats += [test.setting("repeat") for test in tests]
+    samples = max((repeat for repeat in repeats if isinstance(repeat, int)), default=1)
+    if samples > 1:
+        keys["sampling"] = {"samples": samples}
+    keys["verdict"] = {"passing_threshold": 1}
+    return keys
+
+
+def _stored_suite(config: Config, tests: list[Test], judge: str) -> dict[str, Any]:
+    """For the tests that give their own `providerOutput`, which is graded with no call."""
+    with_outputs = []
+    for test in tests:
+        values = test.variables.values | {_STORED_OUTPUT: test.setting("providerOutput")}
+        with_outputs.append(replace(test, variables=Variables(values, test.variables.files)))
+    return {
+        "description": config.root["description"].value,
+        "output": f"case.{_STORED_OUTPUT}",
+        **case_keys(config, with_outputs, AssertionConverter(config, {}, {}, [], None, judge)),
+        "verdict": {"passing_threshold": 1},
+    }
+
+
+def _add_unfinished_suite(config: Config, name: str, prompts: list[Prompt], tests: list[Test], judge: str) -> None:
+    """No provider could be carried over. The suite keeps the rest, so that the user only has to add one."""
+    if not config.conversion.todo:
+        config.conversion.add_todo(config.root, "the config has no provider", "Give the suite a `model` or a `target`.")
+    no_provider = Provider(config.root, "")
+    pairs = [_Pair(prompt, no_provider, tests) for prompt in prompts or [Prompt(config.root, text="{{prompt}}")]]
+    config.conversion.add_suite(name, _suite(config, pairs, judge))
