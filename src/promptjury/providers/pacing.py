@@ -1,102 +1,141 @@
 """Finding the rate that a provider allows, from its refusals.
 
-Calls go out freely until most of a stretch of them is refused. From then on they are spaced. The gap between them
-widens whenever refusals cluster, and narrows again, ever faster, for as long as they do not. Stray refusals, which
-no pace would prevent, change nothing.
+Calls go out freely until half of a stretch of them is refused. From then on they are spaced. A refusal widens the gap
+between them, and a stretch with no refusal narrows it. The step grows while the gap keeps moving one way, and shrinks
+when it turns, so the gap soon settles just above the provider's limit.
 """
 
 import asyncio
 from collections import deque
+from typing import NamedTuple
 
-from msgspec import Struct
+FLOOD_REFUSALS = 8
+FLOOD_CALLS = 16
+"""Pacing starts when FLOOD_REFUSALS of this many calls in a row are refused."""
 
-FLOOD = (12, 20)
-"""Pacing starts when this many of so many calls in a row are refused."""
-CLUSTER = (3, 6)
-"""The gap widens when this many of so many calls in a row are refused."""
-
-SHORTEST_GAP = 0.002
+FIRST_GAP = 0.008
+SHORTEST_GAP = 0.0005
 LONGEST_GAP = 1.0
-MARGIN = 0.05
-"""How much wider the gap is kept than one that was refused."""
+SMALLEST_STEP = 0.03
+LARGEST_STEP = 1.0
+
 STEADY_SECONDS = 2.0
-STEADY_CALLS = (3, 80)
-"""The gap is held for STEADY_SECONDS before it narrows, but for no fewer and no more calls than these."""
+STEADY_CALLS = 20
+"""A settled gap is held for STEADY_SECONDS and for this many calls before a narrower one is tried."""
+FEWEST_CALLS = 3
+"""A limiter that allows no burst refuses every second call that is too early, so fewer calls prove nothing."""
+MOST_WIDENINGS = 10
+"""If so many in a row do not end the refusals, the pace is not their cause."""
 TIMER_SLACK = 0.001
-"""Timers fire up to this late. The next call makes up for it."""
+"""A timer fires up to this late, so the end of a gap is waited out by yielding to the event loop."""
 
 
 def now() -> float:
     return asyncio.get_running_loop().time()
 
 
-class Turn(Struct):
+class Turn(NamedTuple):
     """One call's permission to go out."""
 
     number: int
     time: float
-    gap: float
-    """The gap that was in force."""
-    earliest: float
-    """When it was due."""
 
 
 class Pacer:
     def __init__(self) -> None:
         self._queue = asyncio.Lock()
-        self._sent = 0
-        self._refused: deque[int] = deque(maxlen=FLOOD[0])
-        self._refused_gap = 0.0
-        """The gap that was last found too narrow. It is 0 while calls go out freely."""
-        self._widening = MARGIN
-        self._widened_at = 0
+        self._last_turn = Turn(0, 0)
+        self._refused: deque[int] = deque(maxlen=FLOOD_REFUSALS)
+        """The numbers of the latest calls that were refused."""
+        self._refusal_seconds = 0.0
+        """How long the latest refusal took to arrive."""
+
+        self._gap = 0.0
+        """The seconds between calls. It is 0 while they go out freely."""
+        self._pause = 0.0
+        """A longer wait, for as long as every call is refused. An outage says nothing of the rate."""
+        self._step = LARGEST_STEP
+        self._widenings = 0
+        """Since the gap was last narrowed."""
+        self._widened_after = 0
         """The number of the last call that went out before the gap was widened."""
-        self._last_due = 0.0
+        self._calm_since = Turn(0, 0)
 
     async def wait_for_turn(self) -> Turn:
-        if not self._refused_gap and not self._queue.locked():
-            self._sent += 1
-            return Turn(self._sent, now(), 0, 0)
-        async with self._queue:
-            while now() < self._last_due + self._gap():
-                await asyncio.sleep(self._last_due + self._gap() - now())
-            gap = self._gap()
-            previous = self._last_due
-            self._last_due = max(previous + gap, now() - TIMER_SLACK)
-            self._sent += 1
-            if gap < SHORTEST_GAP / 20:
-                self.stop_pacing()
-            return Turn(self._sent, now(), gap, previous)
+        if self._gap or self._queue.locked():
+            async with self._queue:
+                await self._wait_out_gap()
+        self._last_turn = Turn(self._last_turn.number + 1, now())
+        return self._last_turn
 
     def record_refusal(self, turn: Turn) -> None:
-        if turn.number <= self._widened_at:
-            return
+        follows_a_refusal = turn.number - 1 in self._refused
         self._refused.append(turn.number)
-        if not self._refused_gap:
-            if self._refused_lately(*FLOOD):
-                self._last_due = now()
-                self._widen(SHORTEST_GAP, 1)
+        self._refusal_seconds = now() - turn.time
+        if not self._gap:
+            if self._is_flooded():
+                self._start_pacing()
             return
-        if self._refused_lately(*CLUSTER):
-            soon = turn.number - self._widened_at <= CLUSTER[1]
-            self._widen(turn.gap, min(self._widening * 2, 1) if soon else MARGIN)
+        if turn.number <= self._widened_after:
+            return  # it went out at a pace that has been given up already
+        if follows_a_refusal:
+            self._pause = min(max(self._pause, self._gap) * 1.5, LONGEST_GAP)
+        else:
+            self._pause = 0
+            self._widen(turn)
+        self._calm_since = Turn(self._last_turn.number, now())
 
     def stop_pacing(self) -> None:
-        self._refused_gap = 0
+        self._gap = 0
+        self._pause = 0
+        self._refused.clear()
 
-    def _refused_lately(self, refusals: int, calls: int) -> bool:
-        newest = max(self._refused)
-        return sum(newest - number < calls for number in self._refused) >= refusals
+    def _is_flooded(self) -> bool:
+        return len(self._refused) == FLOOD_REFUSALS and max(self._refused) - min(self._refused) < FLOOD_CALLS
 
-    def _widen(self, refused_gap: float, widening: float) -> None:
-        self._refused_gap = min(refused_gap, LONGEST_GAP)
-        self._widening = widening
-        self._widened_at = self._sent
+    def _start_pacing(self) -> None:
+        self._gap = FIRST_GAP
+        self._step = LARGEST_STEP
+        self._widenings = 1
+        self._widened_after = self._last_turn.number
+        self._calm_since = Turn(self._last_turn.number, now())
 
-    def _gap(self) -> float:
-        if not self._refused_gap:
-            return 0
-        calls = self._sent - self._widened_at
-        steady_calls = min(max(STEADY_SECONDS / self._refused_gap, STEADY_CALLS[0]), STEADY_CALLS[1])
-        excess = MARGIN + (self._widening - MARGIN) * 0.85**calls
-        return min(self._refused_gap * (1 + excess) / (1 + MARGIN * (calls / steady_calls) ** 4), LONGEST_GAP)
+    async def _wait_out_gap(self) -> None:
+        if self._gap and self._has_been_calm():
+            self._narrow()
+        while (remaining := self._next_time() - now()) > 0:
+            await asyncio.sleep(max(remaining - TIMER_SLACK, 0))
+
+    def _next_time(self) -> float:
+        was_refused = self._last_turn.number in self._refused
+        wait = max(self._gap, self._pause) if was_refused else self._gap
+        return self._last_turn.time + wait
+
+    def _has_been_calm(self) -> bool:
+        """Whether the gap has gone long enough with no refusal. The smaller the step, the longer that takes."""
+        share = (SMALLEST_STEP / self._step) ** 2
+        unanswered = self._refusal_seconds / self._gap
+        calls = self._last_turn.number - self._calm_since.number - int(unanswered)
+        seconds = now() - self._calm_since.time
+        return calls >= max(STEADY_CALLS * share, FEWEST_CALLS) and seconds >= STEADY_SECONDS * share
+
+    def _widen(self, refused: Turn) -> None:
+        is_still_too_fast = self._widenings > 0 and refused.number - self._calm_since.number <= FEWEST_CALLS
+        self._resize_step(grow=is_still_too_fast)
+        self._gap = min(self._gap * (1 + self._step), LONGEST_GAP)
+        self._widenings += 1
+        self._widened_after = self._last_turn.number
+        if self._widenings > MOST_WIDENINGS:
+            self.stop_pacing()
+
+    def _narrow(self) -> None:
+        self._resize_step(grow=self._widenings == 0)
+        self._gap /= 1 + self._step
+        self._widenings = 0
+        self._calm_since = Turn(self._last_turn.number, now())
+        if self._gap < SHORTEST_GAP:
+            self.stop_pacing()
+
+    def _resize_step(self, *, grow: bool) -> None:
+        step = self._step * (1.5 if grow else 0.5)
+        self._step = min(max(step, SMALLEST_STEP), LARGEST_STEP)

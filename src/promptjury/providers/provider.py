@@ -48,6 +48,11 @@ class Provider(ABC):
     def endpoint(self) -> str:
         """Everything outside the request that shapes a reply. No credential is part of it."""
 
+    @property
+    def code_version(self) -> str | None:
+        """A digest of the code that answers, for an application that promptjury runs itself."""
+        return None
+
     @abstractmethod
     def missing_setup(self) -> Problem | None:
         """What keeps this provider from making any call."""
