@@ -7,7 +7,7 @@ from support.docs import follow
 from support.project import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
-TOPICS = ("manifest", "datasets", "assertions", "versions", "gate", "runs", "reports", "python")
+TOPICS = ("manifest", "datasets", "assertions", "versions", "gate", "runs", "reports", "python", "agents")
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in TOPICS)])
