@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from promptjury import reports
+from promptjury.api.loading import open_project
 from promptjury.api.publishing import report_folder, write_reports
 from promptjury.common.disk import disk_errors_explained
 from promptjury.common.problems import Problem
@@ -12,6 +13,7 @@ from promptjury.project.discovery import SuiteFile
 from promptjury.project.project import find_root
 from promptjury.runner.merging import compared
 from promptjury.runner.options import FilePath
+from promptjury.runner.preference import stored_run_judge
 from promptjury.runner.progress import NoProgress, Progress
 from promptjury.runner.report import assemble_report
 from promptjury.runner.stored import merge_shards, stored_report, wait_for
@@ -50,11 +52,18 @@ def watch(
     return stored_report(store, stored_runs[0].batch.id if run == LATEST else run)
 
 
-def compare(before: FilePath, after: FilePath, *, root: FilePath = ".") -> Report:
-    """The later run, with the earlier one as its baseline."""
+def compare(
+    before: FilePath, after: FilePath, *, prefer: str | None = None, judge: str | None = None, root: FilePath = "."
+) -> Report:
+    """The later run, with the earlier one as its baseline. With `prefer`, a judge compares their outputs in pairs."""
+    if judge and prefer is None:
+        raise Problem("`--judge` has no question to answer", "Add `--prefer TEXT`, or leave `--judge` out.")
     earlier = load_report(before, root=root)
     later = load_report(after, root=root)
-    return assemble_report(compared(str(before), earlier.runs, later.runs), None)
+    if prefer is None:
+        return assemble_report(compared(str(before), earlier.runs, later.runs), None)
+    judge_run = stored_run_judge(open_project(root), prefer, judge, earlier.runs + later.runs)
+    return assemble_report(compared(str(before), earlier.runs, later.runs, judge_pairs=judge_run), None)
 
 
 def merge(*files: FilePath, out: FilePath | None = None) -> Report:

@@ -142,6 +142,12 @@ def merge(
 def compare(
     before: Annotated[str, Argument(metavar="A", help="The baseline: a run's id or a results.json.")],
     after: Annotated[str, Argument(metavar="B", help="The run to judge.")],
+    prefer: Annotated[
+        str | None, Option(metavar="TEXT", help="Have a judge compare the outputs in pairs, by this question.")
+    ] = None,
+    judge: Annotated[
+        str | None, Option(metavar="PROVIDER/MODEL", help="The judge for --prefer; by default, `defaults.judge`.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the reports here too.")] = None,
     format: Format = "console",
 ) -> None:
@@ -149,7 +155,7 @@ def compare(
     from promptjury import api
 
     def work(_: "Progress") -> "Report":
-        report = api.compare(before, after)
+        report = api.compare(before, after, prefer=prefer, judge=judge)
         if out:
             api.write_reports(report, out)
         return report

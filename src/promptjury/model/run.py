@@ -60,6 +60,8 @@ class Run(Struct, kw_only=True):
     """The flags that decided how each case was run and judged: `--samples`, `--baseline` and `--regression`."""
     prompt_digest: str = ""
     """Of the prompt's content, whatever its version is called."""
+    input_fields: tuple[str, ...] = ()
+    """The fields of a case that the prompt reads."""
     prompt_version: str
     """A version's number or `draft`, or else a short digest of the prompt."""
     suite_digest: str

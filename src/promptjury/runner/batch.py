@@ -14,6 +14,7 @@ from promptjury.model.run import Run
 from promptjury.model.snapshot import Snapshot
 from promptjury.runner.comparing import sample_further
 from promptjury.runner.plan import positions_of
+from promptjury.runner.preference import judge_pairs
 from promptjury.runner.runner import Runner, Services
 from promptjury.runner.thumbnails import thumbnails
 from promptjury.storage.history import save_outcomes
@@ -68,6 +69,8 @@ async def _run(job: Job, services: Services, cache: CacheMode) -> str | None:
     halted = await runner.run_cases(job.positions, cache, job.retried_at)
     if not halted:
         halted = await sample_further(runner, is_retry=job.retried_at is not None)
+    if not halted:
+        halted = await judge_pairs(runner, cache)
     job.stored.results.close()
     return halted
 

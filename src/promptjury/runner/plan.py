@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from promptjury.common.values import digest
 from promptjury.comparison.baselines import Baselines
+from promptjury.grading.pairwise import input_fields
 from promptjury.model.calibration import CalibrationResult
 from promptjury.model.comparison import Comparison
 from promptjury.model.gate import Gate
@@ -86,6 +87,7 @@ def _new_run(snapshot: Snapshot, gate: Gate, options: Options, commit: str | Non
         argument=suite.argument,
         model_chosen=bool(options.model),
         flags=options.flags_to_repeat(),
+        input_fields=input_fields(suite),
         prompt_version=suite.version or prompt_digest,
         prompt_digest=prompt_digest,
         suite_digest=_suite_digest(snapshot, gate, prompt_digest, grading_digest),
