@@ -23,7 +23,7 @@ jobs:
         with:
           persist-credentials: false
 
-      - uses: promptjury/promptjury@v0
+      - uses: <owner>/promptjury@<commit> # your copy of promptjury's repository
         with:
           regression: ${{ contains(github.event.pull_request.labels.*.name, 'accept-regression') && 'report' || '' }}
         env:

@@ -19,7 +19,7 @@ jobs:
           persist-credentials: false
 
       - id: promptjury
-        uses: promptjury/promptjury@v0
+        uses: <owner>/promptjury@<commit> # your copy of promptjury's repository
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 

@@ -21,7 +21,7 @@ jobs:
           persist-credentials: false
 
       - id: promptjury
-        uses: promptjury/promptjury@v0
+        uses: <owner>/promptjury@<commit> # your copy of promptjury's repository
         with:
           omit-outputs: true
         env:

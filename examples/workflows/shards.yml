@@ -32,7 +32,7 @@ jobs:
           key: promptjury-shard-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: promptjury-shard-${{ matrix.shard }}-
 
-      - uses: promptjury/promptjury@v0
+      - uses: <owner>/promptjury@<commit> # your copy of promptjury's repository
         with:
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
         env:
@@ -64,7 +64,7 @@ jobs:
           pattern: promptjury-shard-*
           path: shards
 
-      - uses: promptjury/promptjury@v0
+      - uses: <owner>/promptjury@<commit> # your copy of promptjury's repository
         with:
           merge: shards
 

@@ -1,1 +1,1 @@
-"""What writes to a project: scaffolds, versions, evals and imports."""
+"""The commands that write to a project: `init`, versions and their evals, `import`, `accept` and `convert`."""

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from promptjury.cli import inspecting, running, setup
 from promptjury.cli.app import ListFormat, Ref, app, group
 
 if TYPE_CHECKING:
-    from promptjury.project.project import Project
-    from promptjury.project.versions import Kind, Version
+    from promptjury.project.versions import Version
 
-app.add_typer(version_app := group("Draft, publish and list versions of prompts and datasets."), name="version")
-app.add_typer(eval_app := group("Get, save and delete a version's eval. To use one: `validate`, `run`."), name="eval")
+version_app = group("Draft, publish and list versions of prompts and datasets.")
+eval_app = group("Edit, check and run a version's eval.")
+app.add_typer(version_app, name="version")
+app.add_typer(eval_app, name="eval")
 
 Dataset = Annotated[
     bool,
@@ -21,28 +23,22 @@ Dataset = Annotated[
 ]
 
 
-def _project_and_kind(ref: str, dataset: bool) -> tuple["Project", "Kind"]:
+def _prompt_version(ref: str) -> "Version":
     from promptjury.api.loading import open_project
-    from promptjury.authoring.drafts import kind_of
-
-    return (project := open_project()), kind_of(project, ref, dataset=dataset)
-
-
-def _version(ref: str, dataset: bool | None = None) -> "Version":
-    """A prompt's, unless `dataset` is given."""
     from promptjury.project.versions import resolve
 
-    project, kind = _project_and_kind(ref, bool(dataset))
-    return resolve(project, "prompts" if dataset is None else kind, ref)
+    return resolve(open_project(), "prompts", ref)
 
 
 @version_app.command()
 def draft(ref: Ref, dataset: Dataset = False) -> None:
     """Start a draft: from the version named, from the newest, or empty for a new name."""
+    from promptjury.api.loading import open_project
     from promptjury.authoring import drafts
     from promptjury.cli import output
 
-    version = drafts.draft(*_project_and_kind(ref, dataset), ref)
+    project = open_project()
+    version = drafts.draft(project, drafts.kind_of(project, ref, dataset=dataset), ref)
     output.say(f"Drafted {version.ref} in {version.path()}")
 
 
@@ -51,12 +47,14 @@ def publish(
     ref: Ref, number: Annotated[str, Argument(metavar="SEMVER", help="Such as 1.2.0.")], dataset: Dataset = False
 ) -> None:
     """Give a draft its number, and freeze it in promptjury.lock."""
-    from promptjury.authoring import drafts
+    from promptjury.api.loading import open_project
+    from promptjury.authoring import drafts, publishing
     from promptjury.cli import output
 
-    version, notes = drafts.publish(*_project_and_kind(ref, dataset), ref, number)
+    project = open_project()
+    version, notes = publishing.publish(project, drafts.kind_of(project, ref, dataset=dataset), ref, number)
     output.write_diagnostics(notes, "console", sys.stderr)
-    output.say(f"Published {version.ref}{'; its eval cannot run as it is' if notes else ''}")
+    output.say(f"Published {version.ref}; its eval cannot run as it is" if notes else f"Published {version.ref}")
 
 
 @version_app.command("list")
@@ -71,9 +69,11 @@ def list_versions(
 
     found = catalog(open_project(), ref)
     if format == "json":
-        return output.write_json(found)
-    rows = [(each["ref"], each["kind"], each["state"], "eval" if each["has_eval"] else "") for each in found]
-    return output.write_table(rows) if rows else output.say("There is no version yet.")
+        output.write_json(found)
+    elif found:
+        output.write_table([(each.ref, each.kind, each.state, "eval" if each.has_eval else "") for each in found])
+    else:
+        output.say("There is no version yet.")
 
 
 @version_app.command()
@@ -84,10 +84,15 @@ def dump(
     dataset: Dataset = False,
 ) -> None:
     """Write a complete working copy of a version."""
+    from promptjury.api.loading import open_project
     from promptjury.authoring import drafts
     from promptjury.cli import output
+    from promptjury.project.versions import resolve
 
-    output.say("\n".join(f"wrote {path}" for path in drafts.dump(_version(ref, dataset), to, overwrite=force)))
+    project = open_project()
+    version = resolve(project, drafts.kind_of(project, ref, dataset=dataset), ref)
+    for path in drafts.dump(version, to, overwrite=force):
+        output.say(f"wrote {path}")
 
 
 @version_app.command()
@@ -104,7 +109,8 @@ def set_model_config(
     from promptjury.authoring import drafts
     from promptjury.cli import output
 
-    drafts.set_model_config(version := _version(ref), provider, model, parameters)
+    version = _prompt_version(ref)
+    drafts.set_model_config(version, provider, model, parameters)
     output.say(f"Set the model of {version.ref}")
 
 
@@ -117,13 +123,15 @@ def get(
     from promptjury.cli import output
     from promptjury.common.disk import write_atomically
 
-    text = eval_text(_version(ref))
+    text = eval_text(_prompt_version(ref))
     if not file:
-        return output.write([text])
-    if file.exists() and (old := file.read_bytes()) != text.encode():  # it may hold edits that were never pushed
-        write_atomically(kept := file.with_name(f"{file.name}.bak"), [old])
-        output.tell(f"What was in {file} is now in {kept}")
-    return write_atomically(file, [text.encode()])
+        output.write([text])
+        return
+    if file.exists() and file.read_bytes() != text.encode():  # it may hold edits that were never pushed
+        backup = file.with_name(f"{file.name}.bak")
+        write_atomically(backup, [file.read_bytes()])
+        output.tell(f"What was in {file} is now in {backup}")
+    write_atomically(file, [text.encode()])
 
 
 @eval_app.command()
@@ -132,7 +140,8 @@ def push(ref: Ref, file: Annotated[Path, Option(metavar="FILE", help="The defini
     from promptjury.authoring import evals
     from promptjury.cli import output
 
-    output.write_diagnostics(evals.push(version := _version(ref), file), "console", sys.stdout)
+    version = _prompt_version(ref)
+    output.write_diagnostics(evals.push(version, file), "console", sys.stdout)
     output.say(f"Saved the eval of {version.ref}")
 
 
@@ -142,5 +151,17 @@ def delete(ref: Ref) -> None:
     from promptjury.authoring import evals
     from promptjury.cli import output
 
-    evals.delete(version := _version(ref))
+    version = _prompt_version(ref)
+    evals.delete(version)
     output.say(f"Deleted the eval of {version.ref}")
+
+
+# These are the top-level commands under a second name. Only `run` differs, in the default of one flag.
+eval_app.command()(setup.validate)
+eval_app.command(
+    help="Start a run and print its id. With --watch, wait for it and exit with its verdict.",
+    context_settings={"default_map": {"watch": False}},
+)(running.run)
+eval_app.command()(inspecting.runs)
+eval_app.command()(inspecting.show)
+eval_app.command()(running.watch)
