@@ -8,11 +8,21 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support.project import COMMAND
 
 ROOT = Path(__file__).parents[2]
-ACTION = "promptjury/promptjury@v0"
-STARTER = ROOT / "templates/scaffold/workflow.yml"
-SHIPPED = [STARTER, *sorted(ROOT.glob("examples/workflows/*.yml")), *sorted(ROOT.glob(".github/workflows/*.yml"))]
+ACTION = "<owner>/promptjury@<commit>"
+SHIPPED = [*sorted(ROOT.glob("examples/workflows/*.yml")), *sorted(ROOT.glob(".github/workflows/*.yml"))]
+STARTERS = [[], ["--model", "ollama/qwen3:0.6b"], ["apps/my bot", "--model", "azure/mine"]]
+
+
+def starters(folder):
+    """What `init` writes, for each way of calling it."""
+    for number, arguments in enumerate(STARTERS):
+        project = folder / f"starter-{number}"
+        subprocess.run(["git", "init", "--quiet", project], check=True)
+        subprocess.run([COMMAND, "init", "--action", "./", *arguments], cwd=project, check=True, capture_output=True)
+        yield f"starter-{number}.yml", (project / ".github/workflows/promptjury.yml").read_text(encoding="utf-8")
 
 
 def documented():
@@ -31,10 +41,12 @@ def repository(tmp_path_factory):
     """All the workflows beside the action. They use it as `./`, so that actionlint checks inputs and outputs."""
     root = tmp_path_factory.mktemp("workflows")
     (root / ".git").mkdir()
-    (folder := root / ".github/workflows").mkdir(parents=True)
+    folder = root / ".github/workflows"
+    folder.mkdir(parents=True)
     for name in ("action.yml", "Dockerfile"):
         shutil.copy(ROOT / name, root)
-    for name, text in [*((file.name, file.read_text(encoding="utf-8")) for file in SHIPPED), *documented()]:
+    shipped = [(file.name, file.read_text(encoding="utf-8")) for file in SHIPPED]
+    for name, text in [*shipped, *documented(), *starters(tmp_path_factory.mktemp("starters"))]:
         (folder / name).write_text(text.replace(ACTION, "./"), encoding="utf-8")
     return root
 
@@ -64,12 +76,10 @@ def test_a_workflow_can_only_read_unless_a_job_asks_for_more(file):
     assert yaml.safe_load(file.read_text(encoding="utf-8"))["permissions"] == {"contents": "read"}
 
 
-def test_the_starter_keeps_its_cache_and_report_when_the_gate_is_red():
-    (job,) = jobs(STARTER).values()
-    steps = {step["uses"].partition("@")[0]: step for step in job["steps"]}
-    assert job["permissions"] == {"contents": "read", "pull-requests": "write"}
-    assert steps["actions/cache/restore"]["with"]["path"] == steps["actions/cache/save"]["with"]["path"]
-    assert steps["actions/cache/save"]["if"] == steps["actions/upload-artifact"]["if"] == "always()"
+def test_no_file_names_an_account_that_is_said_to_hold_the_action():
+    """Whoever registered such a name would be handed the keys of everyone who had copied the line."""
+    pattern = r"(uses: *|github\.com/)[A-Za-z0-9-]+/promptjury\b"
+    assert check("git", "grep", "--line-number", "--extended-regexp", pattern, cwd=ROOT) == (1, "")
 
 
 def test_the_merge_job_runs_when_a_shard_has_failed():

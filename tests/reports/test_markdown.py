@@ -46,8 +46,8 @@ class Page(HTMLParser):
 
 def everywhere(text):
     """A report with the text in every place that a suite, a case or a model can fill."""
-    cases = [case(0, name=text, output=text, reason=f"{text}\n.{text}", change="regressed")]
-    cases.append(case(1, name=text, output=text, reason=f"{text}\n.{text}"))
+    cases = [case(0, name=text, output=text, reason=text, change="regressed")]
+    cases.append(case(1, name=text, output=text, reason=text))
     cases[0].source = Source(text.encode(errors="replace").decode())
     word = "".join(text.split())
     diff = f"@@ -1 +1 @@\n-{word}. old\n+{word}. new{word}\n{text}"

@@ -12,8 +12,7 @@ from promptjury.common.assets import asset
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Problem
 from promptjury.project.project import CONFIG, Project
-from promptjury.providers import Provider
-from promptjury.providers.hosts import required_variables
+from promptjury.providers import Provider, required_variables
 
 WORKFLOW = ".github/workflows/promptjury.yml"
 ACTION_PLACEHOLDER = "<owner>/promptjury@<commit>"

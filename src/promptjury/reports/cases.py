@@ -35,6 +35,8 @@ CaseState = Literal[
 WORSE_THAN_BASELINE: tuple[CaseState, ...] = ("regressed", "unconfirmed", "less preferred", "scored lower")
 _RANKS = {state: rank for rank, state in enumerate(get_args(CaseState))}
 _SHORTEST_INPUT = 4
+_CALLS_SHOWN = 10
+_CALL_LENGTH = 60
 
 
 class CaseStates:
@@ -50,7 +52,7 @@ class CaseStates:
             return "known failure"
         if result.change in ("regressed", "unconfirmed"):
             return result.change
-        if result.change == "flaky":
+        if result.change == "flaky" and result.status != "passed":
             # The first release also said `flaky` of a case that it had not sampled again.
             return "flaky" if result.base and result.base.confirmation else "unconfirmed"
         if result.preference and result.preference.outcome == "loss":
@@ -118,7 +120,7 @@ def reasons(result: CaseResult, state: CaseState | None = None) -> list[str]:
     """Why a case did not pass, or why it has `state` although it did. There is a line for each cause."""
     attempt = telling_attempt(result.attempts, result.status)
     lines = _state_reasons(result, attempt, state)
-    lines += [attempt.error] if attempt.error else _unmet_assertions(attempt)
+    lines += [attempt.error] if attempt.error else unmet_assertions(attempt)
     if attempt.truncated:
         lines.append("the reply was cut off at the token limit")
     if len(result.attempts) > 1:
@@ -127,6 +129,20 @@ def reasons(result: CaseResult, state: CaseState | None = None) -> list[str]:
     if result.base and result.base.confirmation:
         lines.append(fresh_samples(result.base.confirmation))
     return lines or [f"the case {result.status}"]
+
+
+def lined_up_calls(result: CaseResult) -> list[str]:
+    """For the first trajectory assertion that failed, a table of the calls around the first that does not fit."""
+    for assertion in telling_attempt(result.attempts, result.status).assertions:
+        if assertion.calls and not assertion.passed:
+            first_wrong = next((index for index, pair in enumerate(assertion.calls) if not pair.allowed), 0)
+            start = max(min(first_wrong - 2, len(assertion.calls) - _CALLS_SHOWN), 0)
+            shown = assertion.calls[start : start + _CALLS_SHOWN]
+            lines = transcripts.lined_up(shown, _CALL_LENGTH)
+            if len(shown) < len(assertion.calls):
+                lines.append(f"  [rows {start + 1} to {start + len(shown)} of {len(assertion.calls)}]")
+            return lines
+    return []
 
 
 def fresh_samples(confirmation: Confirmation) -> str:
@@ -138,7 +154,7 @@ def fresh_samples(confirmation: Confirmation) -> str:
     )
 
 
-def _unmet_assertions(attempt: Attempt) -> list[str]:
+def unmet_assertions(attempt: Attempt) -> list[str]:
     lines = []
     for name, assertion in zip(assertion_names(attempt.assertions), attempt.assertions, strict=True):
         if not assertion.passed:
@@ -172,4 +188,4 @@ def rerun_command(run: Run, case_id: str) -> str:
 
 def accept_command(run: Run, case_id: str) -> str:
     """Adds the case to the suite's known failures, once the reason is filled in."""
-    return shlex.join(["promptjury", "accept", case_id, "--suite", run.argument, "--reason", "..."])
+    return shlex.join(["promptjury", "accept", "--suite", run.argument, "--reason", "...", "--", case_id])

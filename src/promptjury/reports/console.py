@@ -6,6 +6,7 @@ from typing import NamedTuple
 from promptjury.common.values import clip, count, quote
 from promptjury.model.run import Report, Run
 from promptjury.reports import cases, details, phrases
+from promptjury.reports.columns import aligned
 from promptjury.reports.edits import Passage
 from promptjury.reports.overview import Finding, Overview
 from promptjury.reports.registry import overview_reporter
@@ -152,6 +153,8 @@ def _finding(finding: Finding, *, name_run: bool) -> Iterator[Line]:
     yield [Styled(state.upper(), state), "  ", "  ".join(heading)]
     for reason in cases.reasons(result, state)[:_REASONS_SHOWN]:
         yield ["    " + clip(reason, 1000).replace("\n", "\n      ")]
+    for line in cases.lined_up_calls(result):
+        yield [f"      {line}"]
     if given := cases.case_input(result):
         yield [Styled("    input:", "dim"), f"  {quote(given, 200)}"]
     for side in cases.sides(result, state):
@@ -182,13 +185,3 @@ def _table(table: details.Table, margin: str) -> Iterator[Line]:
     first, *others = aligned([header, *rows])
     yield [margin, Styled(first, "dim")]
     yield from ([margin + line] for line in (*others, *table.notes))
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The rows as lines with their columns lined up. A column with nothing under its header is left out."""
-    padded = []
-    for column in zip(*rows, strict=True):
-        if any(column[1:]):
-            width = max(map(len, column))
-            padded.append([cell.ljust(width) for cell in column])
-    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]

@@ -131,7 +131,7 @@ def _case(result: CaseResult, state: cases.CaseState, known_reason: str | None, 
         return testcase
     reasons = cases.reasons(result, state)
     message = _text(reasons[0])
-    body = _text("\n".join([*reasons, *_outputs(result, state)]))
+    body = _text("\n".join([*reasons, *cases.lined_up_calls(result), *_outputs(result, state)]))
     if known_reason is not None:
         testcase.add_skipped_info(_text(f"known failure: {known_reason}"), body)
     elif result.status == "failed":

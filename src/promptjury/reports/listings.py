@@ -10,8 +10,9 @@ from promptjury.model.grades import AssertionResult, JudgeCall
 from promptjury.model.results import CaseResult, assertion_names
 from promptjury.model.run import Run
 from promptjury.reports import cases, phrases, transcripts
-from promptjury.reports.console import aligned
 
+_CALL_LENGTH = 100
+"""Of a call in a table. The transcript above the table has each call whole."""
 _LISTED_FIELDS = (
     "id",
     "suite",
@@ -122,8 +123,7 @@ def _assertions(assertions: Sequence[AssertionResult]) -> Iterator[str]:
         yield f"  {state:<7} {name}: {assertion.reason}"
         yield from _block("graded text", assertion.transformed)
         if assertion.calls:
-            rows = [("match", "expected", "actual"), *transcripts.lined_up(assertion.calls)]
-            yield from _block("calls", "\n".join(aligned(rows)))
+            yield from _block("calls", "\n".join(transcripts.lined_up(assertion.calls, _CALL_LENGTH)))
         if assertion.members:  # they hold the judges' calls too
             yield from (textwrap.indent(text, "    ") for text in _assertions(assertion.members))
         else:

@@ -184,18 +184,15 @@ def _table(table: details.Table) -> Iterator[str]:
 def _case(report: Report, finding: Finding) -> Iterator[str]:
     run, result, state = finding
     yield f"#### {code(result.name)} {state}"
-    reasons = cases.reasons(result, state)[:_REASONS_SHOWN]
-    items = [code(reason.partition("\n")[0]) for reason in reasons]
+    items = [code(reason) for reason in cases.reasons(result, state)[:_REASONS_SHOWN]]
     if given := cases.case_input(result):
         items.append(f"Input: {code(given)}")
     items.append(f"At {_link(report, result.source)}")
     if state in cases.WORSE_THAN_BASELINE:
         items.append(f"Run it again: {code(cases.rerun_command(run, result.id), 1000)}")
     yield bullets(items)
-    for reason in reasons:
-        further_lines = reason.partition("\n")[2]  # such as a trajectory's calls, lined up
-        if further_lines.strip():
-            yield block(further_lines)
+    if calls := cases.lined_up_calls(result):
+        yield block("\n".join(calls), length=_TRANSCRIPT_LENGTH)
     for side in cases.sides(result, state):
         yield f"{side.name}:"
         yield block(side.text, length=_TRANSCRIPT_LENGTH if side.is_transcript else _OUTPUT_LENGTH)

@@ -6,6 +6,7 @@ from promptjury.common.values import as_text, clip, count
 from promptjury.model.attempt import Attempt
 from promptjury.model.grades import CallPair
 from promptjury.model.messages import Message, ToolCall
+from promptjury.reports.columns import aligned
 
 _STEPS_SHOWN = 12
 _STEP_LENGTH = 200
@@ -70,11 +71,12 @@ def one_line(text: str, length: int) -> str:
     return clip(" ".join(text[: 10 * length].split()), length)
 
 
-def lined_up(pairs: tuple[CallPair, ...]) -> list[tuple[str, str, str]]:
-    """The rows of a trajectory assertion: how the calls compare, the expected call and the actual one."""
-    rows = []
+def lined_up(pairs: Sequence[CallPair], length: int) -> list[str]:
+    """A trajectory's expected calls beside the actual ones, each cut to `length`."""
+    rows = [("", "expected", "actual")]
     for pair in pairs:
-        expected = call_text(pair.expected) if pair.expected else "-"
-        actual = call_text(pair.actual) if pair.actual else "-"
-        rows.append((pair.status.replace("_", " "), expected, actual))
-    return rows
+        expected = one_line(call_text(pair.expected), length) if pair.expected else "-"
+        actual = one_line(call_text(pair.actual), length) if pair.actual else "-"
+        mark = " " if pair.allowed else "!"
+        rows.append((f"{mark} {pair.status.replace('_', ' ')}", expected, actual))
+    return aligned(rows)
