@@ -92,7 +92,8 @@ def test_a_name_that_is_no_action_writes_nothing(empty, action):
 
 
 @pytest.mark.parametrize(
-    "url", ["https://github.com/acme/jury", "https://user:token@github.com/acme/jury.git", "ssh://git@github.com/acme/jury"]
+    "url",
+    ["https://github.com/acme/jury", "https://user:token@github.com/acme/jury.git", "ssh://git@github.com/acme/jury"],
 )
 def test_by_default_the_action_is_the_commit_that_was_installed(empty, installed_from, url):
     installed_from({"url": url, "vcs_info": {"vcs": "git", "commit_id": COMMIT, "requested_revision": "main"}})

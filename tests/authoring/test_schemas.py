@@ -16,7 +16,7 @@ def schema(project):
 
 def documented(ending):
     """The files of that kind which the manual shows whole."""
-    for page in sorted(REPOSITORY.glob("docs/*.md")):
+    for page in sorted(set(REPOSITORY.glob("docs/*.md")) - {REPOSITORY / "docs/python.md"}):  # it has plugins
         for _, info, text in blocks(page):
             if info.endswith(f'{ending}"'):
                 yield text

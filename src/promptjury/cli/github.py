@@ -29,9 +29,7 @@ def github(
     ] = None,
     fork_without_secrets: Annotated[
         Literal["inconclusive", "validate"],
-        Option(
-            help="What a fork's pull request gets when a key is missing. `validate` passes valid suites."
-        ),
+        Option(help="What a fork's pull request gets when a key is missing. `validate` passes valid suites."),
     ] = "inconclusive",
     **run_flags: Any,
 ) -> None:

@@ -38,7 +38,9 @@ def init(
     for path, written in result.written.items():
         output.say(f"{'wrote' if written else 'kept '} {os.path.relpath(path)}")
     where = "" if folder == Path() else f" {shlex.quote(str(folder))}"
-    output.say(f"\nNext, `promptjury validate{where}` says what is not set up yet, and `promptjury run{where}` runs it.")
+    output.say(
+        f"\nNext, `promptjury validate{where}` says what is not set up yet, and `promptjury run{where}` runs it."
+    )
     if result.next_steps:
         output.say("\nFor the workflow:")
     for step in result.next_steps:

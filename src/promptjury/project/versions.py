@@ -142,7 +142,9 @@ def split_ref(project: Project, ref: str) -> tuple[str, str | None]:
         raise Problem(f"`{ref}` is not a ref", "Write it as @workspace/name@version.")
     workspace = project.config.workspace
     if match["workspace"] != workspace:
-        hint = f"This project's is `{workspace}`." if workspace else f"Add `workspace: {match['workspace']}` to {CONFIG}."
+        hint = (
+            f"This project's is `{workspace}`." if workspace else f"Add `workspace: {match['workspace']}` to {CONFIG}."
+        )
         raise Problem(f"`{ref}` names another workspace", hint)
     number = check_number(match["number"]) if match["number"] else None
     return match["name"], number

@@ -196,7 +196,5 @@ def _reliability(summary: Summary) -> Table:
 
 
 def _known_failures(summary: Summary) -> Table:
-    rows = [
-        (known.id, known.state, str(known.until or ""), known.reason) for known in summary.known_failures
-    ]
+    rows = [(known.id, known.state, str(known.until or ""), known.reason) for known in summary.known_failures]
     return Table(("Known failure", "State", "Until", "Reason"), rows)
