@@ -200,7 +200,7 @@ def test_yamls_surprises_stay_strings(project, word):
     ("assertion", "said"),
     [
         ({"kind": "expression", "expression": "!output.contains('{{q}}')"}, "not a template"),
-        ({"type": "not_contains", "value": "{{q}}"}, "plain text in a case's own assertion"),
+        ({"type": "contains_any", "value": ["ok", "{{q}}"]}, "plain text in a case's own assertion"),
         ({"type": "tool_call", "name": "delete_users", "negate": True}, "Did you mean `delete_user`?"),
     ],
 )

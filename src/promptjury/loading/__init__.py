@@ -1,1 +1,1 @@
-"""From a manifest, and the files that it names, to a Suite."""
+"""Reads a manifest, and the files that it names, into suites."""

@@ -1,231 +1,231 @@
-"""One manifest, and all that it names, to a Suite."""
+"""Reads one manifest, and all that it names, into its suites."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
-from pydantic.alias_generators import to_snake
 
-from promptjury.common.mistakes import Mistakes, changed, read_settings
-from promptjury.common.problems import Problem, Severity, Source
-from promptjury.common.values import MISSING
-from promptjury.loading.assertions import fields_read, fields_read_by, read_assertions
-from promptjury.loading.cases import CaseReader
-from promptjury.loading.datasets.dataset import read_dataset
-from promptjury.loading.manifest.prompt import TEXT_KEYS, PromptSpec
-from promptjury.loading.manifest.suite import Manifest
+from promptjury.common.mistakes import Mistake
+from promptjury.common.problems import Problem, Severity, Source, suggest
+from promptjury.loading.candidates import CandidateReader
+from promptjury.loading.cases import CaseReader, CaseRules
+from promptjury.loading.conversations import read_conversation
+from promptjury.loading.datasets.dataset import read_datasets
+from promptjury.loading.expressions import read_expression
+from promptjury.loading.fields import fields_read_by_suite, fields_searched_for
+from promptjury.loading.graders import GraderReader
+from promptjury.loading.manifests import read_manifest
 from promptjury.loading.policies import read_gate
-from promptjury.loading.prompts import PromptReader
-from promptjury.model.suite import (
-    AssertionSpec,
-    Calibration,
-    Case,
-    Classifier,
-    Conversation,
-    Expression,
-    Prompt,
-    Sampling,
-    SimulatedUser,
-    Suite,
-)
+from promptjury.model.suite import Calibration, Case, Classifier, Expression, Prompt, Sampling, Suite
 from promptjury.project.discovery import SuiteFile
 from promptjury.project.findings import Findings
-from promptjury.project.project import CONFIG, Project
-from promptjury.project.versions import DRAFT, MODEL_CONFIG
+from promptjury.project.project import Project
 from promptjury.syntax.nodes import Node
-from promptjury.targets.rendering import variables_of
-from promptjury.templating import BLANK
 
-# What else is unknown while a key has a mistake in it.
-_HIDES: dict[str, tuple[str, ...]] = dict.fromkeys((*TEXT_KEYS, "select", "syntax", "inputs"), ("text",)) | {
-    "prompt": ("text", "model", "vars", "output_schema"),
-    "ref": ("text", "model", "output_schema"),
-    "target": ("model",),
-    "dataset": ("cases",),
-}
+T = TypeVar("T")
+
+_CANDIDATE_KEYS = ("prompt", "target", "output")
+_CASE_KEYS = ("dataset", "cases", "files")
+_GRADING_KEYS = ("judges", "assertions", "transform", "classification", "calibration")
+_GATE_KEYS = ("verdict", "policy", "known_failures")
+
+
+class Phase(IntEnum):
+    """The parts of a suite, in the order in which they depend on each other.
+
+    A part is only checked if it and those before it were read with no mistake. Otherwise one mistake would be reported
+    again as everything that seems to be missing because of it.
+    """
+
+    NOTHING = 0
+    REQUESTS = 1
+    """What is tested, and the cases."""
+    GRADING = 2
+    GATE = 3
+
+
+class Loaded(NamedTuple):
+    suites: list[Suite]
+    """One for each label. They share everything but their names and prompts."""
+    complete_through: Phase
 
 
 class SuiteReader:
-    """Puts each mistake among the findings and reads on; raises Reported where nothing more can be read.
+    """Puts each mistake among the findings, and reads on. Raises Reported if the file is no manifest at all.
 
-    `node` stands in for the manifest's own content, to read it with a key changed.
+    `node` stands in for the file's content, to read it with a key changed.
     """
 
     def __init__(self, project: Project, findings: Findings, entry: SuiteFile, node: Node | None = None) -> None:
-        self.project, self.findings, self.entry = project, findings, entry
-        self.unread: set[str] = set()
-        """The keys that a mistake hides, in whole or in part: what seems to be missing may be there."""
+        self.project = project
+        self.findings = findings
+        self.entry = entry
         with findings.needing(Source(entry.path)):
             self.node = node or project.parse(entry.path)
-            if not isinstance(self.node.value, dict):
-                message = "the suite is empty" if self.node.value is None else "a suite is a mapping of keys to values"
-                raise Problem(message, "Give it a `prompt`, `cases` and `assertions`.")
-        self.manifest = self._sound_keys()
-        # A version's eval is saved before its model and its dataset are settled.
+            self._keys = read_manifest(self.node)
+        self.manifest = self._keys.manifest
+        # A version's eval may be saved before its model and its dataset are settled.
         self._unsettled: Severity = "note" if entry.version else "error"
 
-    def _sound_keys(self) -> Manifest:
-        """The manifest less each of its own keys, and of its prompt's, that has a mistake in it."""
-        data = self.node.value
-        while True:
-            try:
-                return read_settings(Manifest, data, lambda path, _: self.node.at(path).spelling)
-            except Mistakes as failure:
-                if data is self.node.value:  # later ones follow from what was left out
-                    self.findings.record(failure, self.node)
-                for path in {each.path[: 1 + (each.path[0] == "prompt")] for each in failure.mistakes}:
-                    data = changed(data, path, MISSING)
-                for mistake in failure.mistakes:
-                    in_prompt = mistake.path[0] == "prompt" and len(mistake.path) > 1
-                    is_outermost = len(mistake.path) == 1 + in_prompt or bool(mistake.meant and len(mistake.meant) == 1)
-                    for key in (to_snake(str(mistake.path[in_prompt])), str(mistake.meant[-1]) if is_outermost and mistake.meant else None):
-                        self.unread.update(_HIDES.get(key, [key]) if key else ())
-
-    def suite(self, models: Iterable[str] = ()) -> Suite:
-        """`models` replace the suite's own."""
-        project, findings, manifest, node = self.project, self.findings, self.manifest, self.node
+    def load(self, models: Sequence[str] = ()) -> Loaded:
+        """`models` replace the manifest's own."""
+        findings = self.findings
+        self._report(self._keys.mistakes)
+        self._report_todos()
         if version := self.entry.version:
-            with findings.at(node):
+            with findings.at(self.node):
                 version.verify()
-        if (gate := read_gate(project, findings, manifest, node)).policy is None and manifest.policy:
-            self.unread.add("policy")
-        default_judge = None
-        with findings.at(project.node["defaults"]["judge"]):
-            default_judge = project.config.defaults.judge and project.full_name(project.config.defaults.judge)
-        classes = (node["classification"][key] for key in ("expected", "predicted"))
-        suite = Suite(
+
+        errors = findings.errors
+        prompts = self._prompts(models)
+        suite = self._with_candidate(self._bare_suite())
+        requests_failed = findings.errors > errors
+
+        errors = findings.errors
+        suite = self._with_grading(suite)
+        grading_failed = findings.errors > errors
+
+        errors = findings.errors
+        suite = replace(suite, gate=read_gate(self.project, findings, self.manifest, self.node))
+        gate_failed = findings.errors > errors
+
+        errors = findings.errors
+        suites = self._with_cases([_labelled(suite, label, prompt) for label, prompt in prompts.items()])
+        cases_failed = findings.errors > errors
+
+        if requests_failed or cases_failed or self._keys.mistakes_in("conversation", *_CASE_KEYS):
+            return Loaded(suites, Phase.NOTHING)
+        if grading_failed or self._keys.mistakes_in(*_GRADING_KEYS):
+            return Loaded(suites, Phase.REQUESTS)
+        if gate_failed or self._keys.mistakes_in(*_GATE_KEYS):
+            return Loaded(suites, Phase.GRADING)
+        return Loaded(suites, Phase.GATE)
+
+    def suites(self, models: Sequence[str] = ()) -> list[Suite]:
+        return self.load(models).suites
+
+    def suite(self, models: Sequence[str] = (), *, label: str | None = None) -> Suite:
+        """The suite that corresponds to a label, which may come from another revision of the manifest."""
+        return _counterpart({suite.label: suite for suite in self.suites(models)}, label)
+
+    def prompt(self, models: Sequence[str] = (), *, label: str | None = None) -> Prompt:
+        """As `suite`, but it reads only the prompt, and so reports only the prompt's mistakes."""
+        return _counterpart(self._prompts(models), label)
+
+    def cases(self) -> tuple[Case, ...]:
+        return self.suite().cases
+
+    def _report(self, mistakes: list[Mistake]) -> None:
+        for mistake in mistakes:
+            self.findings.error(mistake.message, mistake.hint, self.node.at(mistake.path).source)
+
+    def _report_todos(self) -> None:
+        for index, todo in enumerate(self.manifest.todo):
+            message = f"this suite is not finished: {todo.strip().removesuffix('.')}"
+            self.findings.error(message, "Deal with it, and then delete this entry.", self.node["todo"][index].source)
+
+    def _prompts(self, models: Sequence[str]) -> dict[str | None, Prompt]:
+        """An empty prompt stands in for one that cannot be read."""
+        if mistakes := self._keys.mistakes_in(*_CANDIDATE_KEYS):
+            self._report(mistakes)
+            return {None: self._empty_prompt()}
+        reader = CandidateReader(self.project, self.findings, self.manifest, self.node, self.entry.version)
+        return reader.read(models) or {None: self._empty_prompt()}
+
+    def _empty_prompt(self) -> Prompt:
+        source = self.node["prompt"].source
+        return Prompt(source=source, model_source=source)
+
+    def _bare_suite(self) -> Suite:
+        manifest = self.manifest
+        return Suite(
             name=self.entry.name,
             source=Source(self.entry.path),
             argument=self.entry.path,
-            version=version.number if version else None,
+            version=self.entry.version.number if self.entry.version else None,
             project=manifest.project,
             description=manifest.description,
-            prompt=self.prompt(models),
-            conversation=self._conversation(default_judge),
-            output=_expression(node["output"]) if manifest.output else None,
-            transform=_expression(node["transform"]) if manifest.transform else None,
-            calibration=self._calibration(),
-            judges=self._judges(),
-            default_judge=default_judge,
-            assertions=self._assertions(),
+            prompt=self._empty_prompt(),
             sampling=Sampling(**manifest.sampling.model_dump()) if manifest.sampling else Sampling(),
-            gate=gate,
-            classifier=Classifier(*(Expression(each.spelling, each.text_source) for each in classes))
-            if manifest.classification
-            else None,
         )
-        return self._with_cases(suite)
 
-    def prompt(self, models: Iterable[str] = ()) -> Prompt:
-        project, target, node, version = self.project, self.manifest.target, self.node, self.entry.version
-        spec = self.manifest.prompt or PromptSpec.model_construct()
-        reader = PromptReader(project, self.findings, spec, node["prompt"], self.unread, version)
-        prompt = reader.read((project.config.defaults.model or [], project.node["defaults"]["model"]))
-        if self.manifest.output:
-            return replace(prompt, models=())
-        if target:
-            if version:
-                hint = f"Name it as the `provider` in the version's {MODEL_CONFIG}."
-                self.findings.error("a version's eval sets no `target`", hint, node["target"].source)
-            elif spec.model:
-                self.findings.error("a suite has a `target` or a `prompt.model`", "Keep one.", node["target"].source)
-            prompt = replace(prompt, models=(target,), model_source=node["target"].source)
-        with self.findings.needing(None):
-            chosen = [project.full_name(model) for model in models]
-        with suppress(Problem):  # a model cannot stand in for an application
-            if target and project.provider(target).is_application:
-                chosen = [model for model in chosen if project.provider(model).is_application]
-        return self._with_full_names(replace(prompt, models=tuple(chosen) or prompt.models), reader)
+    def _with_candidate(self, suite: Suite) -> Suite:
+        if self.manifest.output is not None:
+            suite = replace(suite, output=self._expression("output"))
+        if spec := self.manifest.conversation:
+            node = self.node["conversation"]
+            with self.findings.at(node):
+                suite = replace(suite, conversation=read_conversation(self.project, self.findings, spec, node))
+        return suite
 
-    def _with_full_names(self, prompt: Prompt, reader: PromptReader) -> Prompt:
-        names = []
-        for model in prompt.models:
-            try:
-                names.append(self.project.full_name(model))
-            except Problem as problem:
-                self.findings.add(self._unsettled, problem, prompt.model_source)
-        if not prompt.models and "model" not in reader.unread:
-            lack = Problem("this prompt has no model", f"Add `model: PROVIDER/MODEL`, or a default in {CONFIG}.")
-            if version := reader.version:
-                command = f"version set-model-config {version._replace(number=DRAFT).ref} --provider NAME --model NAME"
-                hint = f"Set one{'' if version.number == DRAFT else ' in a new draft'}: `promptjury {command}`."
-                lack = Problem(f"{version.ref} has no model config", hint)
-            self.findings.add("note" if version else self._unsettled, lack, prompt.source)
-        return replace(prompt, models=tuple(dict.fromkeys(names)))
+    def _with_grading(self, suite: Suite) -> Suite:
+        manifest = self.manifest
+        assertions, judges = GraderReader(self.project, self.findings, self._unsettled).read(manifest, self.node)
+        suite = replace(suite, assertions=assertions, judges=judges)
+        if default_judge := self.project.config.defaults.judge:
+            with self.findings.at(self.project.node["defaults"]["judge"]):
+                suite = replace(suite, default_judge=self.project.full_name(default_judge))
+        if manifest.transform is not None:
+            suite = replace(suite, transform=self._expression("transform"))
+        if manifest.classification:
+            expected = self._expression("classification", "expected")
+            predicted = self._expression("classification", "predicted")
+            suite = replace(suite, classifier=Classifier(expected, predicted))
+        if spec := manifest.calibration:
+            label = self._expression("calibration", "label")
+            suite = replace(suite, calibration=Calibration(spec.assertion, label, spec.minimum))
+        return suite
 
-    def _conversation(self, default_model: str | None) -> Conversation | None:
-        spec = self.manifest.conversation
-        node = self.node["conversation"]
-        if spec is None:
-            return None
-        if spec.user is None:
-            return Conversation(turns=_expression(node["turns"]))
-        with self.findings.at(node["user"]["model"]):
-            model = self.project.full_name(spec.user.model) if spec.user.model else default_model
-            if model is None:
-                raise Problem("no model is named to play the user", "Add `model: PROVIDER/MODEL`.")
-            return Conversation(user=SimulatedUser(spec.user.goal, model, spec.user.max_turns, spec.user.parameters))
-        return None
+    def _expression(self, *path: str) -> Expression:
+        return read_expression(self.findings, self.node.at(path))
 
-    def _calibration(self) -> Calibration | None:
-        spec = self.manifest.calibration
-        if spec is None:
-            return None
-        return Calibration(spec.assertion, _expression(self.node["calibration"]["label"]), spec.minimum)
+    def _with_cases(self, suites: list[Suite]) -> list[Suite]:
+        """The cases are read once, with what any of the suites needs of them."""
+        files = self.manifest.files or []
+        wanted = {spec.field for spec in files}
+        variables: dict[str, Any] = {}
+        tools_field = None
+        for suite in suites:
+            wanted |= fields_read_by_suite(suite)
+            variables = suite.prompt.vars | variables
+            tools_field = tools_field or suite.prompt.tools_field
+        rules = CaseRules(self.entry.path, sorted(fields_searched_for(suites[0].assertions)), files, tools_field)
+        reader = CaseReader(self.project, self.findings, rules)
 
-    def _judges(self) -> dict[str, Prompt]:
-        judges: dict[str, Prompt] = {}
-        name = self.project.config.defaults.judge
-        default = [name] if name else [], self.project.node["defaults"]["judge"]
-        for spec, node in zip(self.manifest.judges or [], self.node["judges"], strict=False):
-            if spec.alias in judges:
-                hint = "Give each its own alias."
-                self.findings.error(f"two judges are called `{spec.alias}`", hint, node["alias"].source)
-            reader = PromptReader(self.project, self.findings, spec.prompt, node["prompt"], set(), None)
-            prompt = reader.read(default, (spec.input_mapping, node["input_mapping"]) if spec.input_mapping else None)
-            judges.setdefault(spec.alias, self._with_full_names(prompt, reader))
-        return judges
+        errors = self.findings.errors
+        cases, schema = read_datasets(reader, self.manifest.dataset or [], self.node["dataset"], wanted, variables)
+        if self.manifest.cases:
+            cases += reader.read(self.node["cases"])
+        if self.findings.errors == errors and not self._keys.mistakes_in(*_CASE_KEYS):
+            self._check_cases(cases)
+        return [replace(suite, cases=tuple(cases), case_schema=schema) for suite in suites]
 
-    def _assertions(self) -> tuple[AssertionSpec, ...]:
-        if not self.manifest.assertions:
-            return ()
-        specs = read_assertions(self.project, self.findings, self.node["assertions"], templated=True)
-        if len(specs) < len(self.manifest.assertions):
-            self.unread.add("assertions")
-        return specs
-
-    def _with_cases(self, suite: Suite) -> Suite:
-        findings, dataset = self.findings, self.manifest.dataset
-        searched = set(BLANK.findall(str([spec.definition.get("value") for spec in suite.assertions])))
-        reader, errors = CaseReader(self.project, findings, sorted(searched), suite.prompt.tools_field), findings.errors
-        cases, schema = list[Case](), None
-        if dataset and (dataset.file or dataset.ref):
-            with findings.at(node := self.node["dataset"]):
-                cases, schema = read_dataset(reader, dataset, node, _fields_read(suite), suite.prompt.vars)
-        cases += reader.read(self.node["cases"])
-        if findings.errors > errors:
-            self.unread.add("cases")
-        if not cases and "cases" not in self.unread:
-            hint = (
-                "Pin a dataset with `dataset.ref`." if suite.version else "Add `cases`, or a `dataset` with a `file`."
-            )
+    def _check_cases(self, cases: list[Case]) -> None:
+        if not cases:
+            hint = "Add `cases`, or a `dataset` with a `file`."
+            if self.entry.version:
+                hint = "Pin a dataset with `dataset.ref`."
             place = self.node["dataset" if "dataset" in self.node.value else "cases"]
-            findings.add(self._unsettled, Problem("the suite has no case", hint), place.source)
-        return replace(suite, cases=tuple(cases), case_schema=schema)
+            self.findings.add(self._unsettled, Problem("the suite has no case", hint), place.source)
+            return
+        for index, spec in enumerate(self.manifest.files or []):
+            if not any(spec.field in case.fields for case in cases):
+                hint = suggest(spec.field, cases[0].fields) or "List the names of fields here, not paths."
+                self.findings.error(f"no case has the field `{spec.field}`", hint, self.node["files"][index].source)
 
 
-def _expression(node: Node) -> Expression:
-    return Expression(node.spelling, node.text_source)
+def _labelled(suite: Suite, label: str | None, prompt: Prompt) -> Suite:
+    name = suite.name if label is None else f"{suite.name}[{label}]"
+    return replace(suite, name=name, label=label, prompt=prompt)
 
 
-def _fields_read(suite: Suite) -> set[str]:
-    """The names that a table's header is expected to have."""
-    prompts = (suite.prompt, *suite.judges.values())
-    names = {name for prompt in prompts for part in prompt.parts if part.inputs is None for name in variables_of(part)}
-    names |= fields_read(suite.assertions)
-    formulas = [formula for prompt in prompts for part in prompt.parts for formula in (part.inputs or {}).values()]
-    formulas += [suite.classifier.expected, suite.classifier.predicted] if suite.classifier else []
-    for formula in formulas:
-        with suppress(Problem):  # the checks report it
-            names |= fields_read_by(formula.text)
-    return names - {"case", "judge", "response"}
+def _counterpart(by_label: Mapping[str | None, T], label: str | None) -> T:
+    """The one with that label, or else one that shares its prompt's or its model's label, or else the first."""
+    if label in by_label:
+        return by_label[label]
+    for part in (label or "").split(","):
+        for other, value in by_label.items():
+            if other is not None and part in other.split(","):
+                return value
+    return next(iter(by_label.values()))

@@ -98,7 +98,11 @@ def _names_a_file(entry: Node) -> bool:
 
 
 def _tools_in_file(project: Project, findings: Findings, entry: Node) -> list[Node]:
-    spec = ToolFileSpec(file=entry.value) if isinstance(entry.value, str) else findings.read(ToolFileSpec, entry)
+    spec = (
+        ToolFileSpec(file=entry.value, select=None)
+        if isinstance(entry.value, str)
+        else findings.read(ToolFileSpec, entry)
+    )
     path = project.files.find(spec.file, entry.source.file)
     content = read_value(project, path, spec.select)
     if isinstance(content.value, dict) and "tools" in content.value:

@@ -1,4 +1,4 @@
-"""A suite with every file and ref resolved: plain data, which a run snapshots."""
+"""A suite with every file and ref resolved. It is plain data, and each run stores a copy."""
 
 from typing import Any, Literal
 
@@ -10,8 +10,17 @@ from promptjury.model.gate import Gate
 from promptjury.model.messages import Document, Message, Role, Tool
 
 RESERVED_FIELDS = frozenset({"id", "messages", "documents", "assertions", "metadata"})
-Syntax = Literal["jinja", "format", "dollar", "none"]
+"""The fields of a case that have a meaning of their own."""
+Syntax = Literal["jinja", "nunjucks", "mustache", "format", "dollar", "none"]
 Reducer = Literal["all", "any", "majority", "minimum_pass_rate"]
+TemplateForm = Literal["text", "turn", "history", "dialogue"]
+"""What the text of a MessageTemplate is:
+
+- `text`: the content of one message.
+- `turn`: one turn as JSON, whose strings are templates. It may have content parts or tool calls.
+- `history`: one Jinja expression, which gives a list of turns.
+- `dialogue`: a template in which lines such as `user:` start the turns.
+"""
 
 
 class Sampling(Struct, frozen=True):
@@ -28,15 +37,20 @@ class Expression(Struct, frozen=True):
 
 
 class MessageTemplate(Struct, frozen=True):
-    """One message of a prompt. `role` is None for a lone template, whose role depends on the case."""
+    """A part of a prompt, which renders to one message or, in some forms, to several."""
 
     name: str
+    """Its file's name, or else its role. CEL reads its variables as `input.NAME`."""
     role: Role | None
+    """None for a lone text: that is the user's turn, or the system's if the case has turns of its own."""
     text: str
     syntax: Syntax
     source: Source
     inputs: dict[str, Expression] | None = None
-    """How its variables are filled; by default, from the fields of the same name."""
+    """The value of each variable. Without these, a variable is the case's field of the same name."""
+    form: TemplateForm = "text"
+    includes: tuple[tuple[str, str], ...] = ()
+    """The name and the text of each file that it includes."""
 
 
 class ToolHandler(Struct, frozen=True, omit_defaults=True):
@@ -48,7 +62,7 @@ class ToolHandler(Struct, frozen=True, omit_defaults=True):
     cache: bool = False
     """Whether the code's answers are cached like a model's."""
     literal: bool = False
-    """`returns` came from a case. That is data, so it is sent as it stands and never rendered."""
+    """Whether `returns` came from a case. That is data, so it is sent as it stands and never rendered."""
 
 
 class Prompt(Struct, frozen=True, kw_only=True):
@@ -56,7 +70,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
 
     parts: tuple[MessageTemplate, ...] = ()
     models: tuple[str, ...] = ()
-    """Each PROVIDER/MODEL, or an application's name."""
+    """Each is PROVIDER/MODEL, or an application's name."""
     parameters: dict[str, Any] = {}
     output_schema: dict[str, Any] | None = None
     structured_output: bool = True
@@ -64,7 +78,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
     tools_field: str | None = None
     """The field that holds each case's own tools, which then take the place of `tools`."""
     handlers: dict[str, ToolHandler] = {}
-    """By the name of the tool. The tool loop runs only where there is one."""
+    """By the name of the tool. The tool loop runs only if there is at least one."""
     max_steps: int = 8
     """The most model calls for one turn of the user."""
     builder: UserCode | None = None
@@ -77,22 +91,22 @@ class Prompt(Struct, frozen=True, kw_only=True):
 class AssertionSpec(Struct, frozen=True):
     definition: dict[str, Any]
     source: Source
-    formula: Expression | None = None
-    """Its CEL, if it is an expression."""
+    expressions: tuple[Expression, ...] = ()
+    """Its CEL, with the place of each expression."""
 
 
 class Case(Struct, frozen=True, omit_defaults=True):
     id: str
     digest: str
-    """Of what is asked and expected, so that it survives a new id, metadata or assertion."""
+    """A digest of what is asked and expected. A new id, metadata or assertion does not change it."""
     source: Source
     fields: dict[str, Any]
-    """All but `id` and `assertions`."""
+    """Every field except `id` and `assertions`."""
     messages: tuple[Message, ...] = ()
     documents: tuple[Document, ...] = ()
     assertions: tuple[AssertionSpec, ...] = ()
     tools: tuple[Tool, ...] = ()
-    """Read from the prompt's `tools_field`, like `handlers`."""
+    """The tools in the field that the prompt's `tools_field` names."""
     handlers: dict[str, ToolHandler] = {}
 
     @property
@@ -104,7 +118,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
         return self.fields.get("metadata") or {}
 
     def fields_with(self, shared: dict[str, Any]) -> dict[str, Any]:
-        """The case as templates and expressions see it: its fields, over a prompt's `vars`."""
+        """The case as templates and expressions see it. Its own fields take precedence over a prompt's `vars`."""
         return {"metadata": {}, **shared, **self.fields, "id": self.id}
 
 
@@ -124,17 +138,18 @@ class SimulatedUser(Struct, frozen=True):
 
 
 class Conversation(Struct, frozen=True):
-    """Where the user's turns come from. Exactly one of the two is set."""
+    """Where the user's turns come from. Exactly one of `turns` and `user` is set."""
 
     turns: Expression | None = None
     user: SimulatedUser | None = None
+    source: Source | None = None
 
 
 class Calibration(Struct, frozen=True):
     """Compares one assertion's verdicts with people's labels."""
 
     assertion: str
-    """Its label."""
+    """The assertion's label."""
     label: Expression
     """True where people passed the case."""
     minimum: float | None = None
@@ -144,12 +159,15 @@ class Suite(Struct, frozen=True, kw_only=True):
     name: str
     source: Source
     argument: str
-    """The path or ref that selects it."""
+    """The path or ref that selects it on the command line."""
     version: str | None = None
     project: str | None = None
     description: str | None = None
     label: str | None = None
-    """Tells apart the suites that one manifest with several prompts makes. Each is then named NAME[LABEL]."""
+    """Tells apart the suites of a manifest with several prompts, or with parameters for each model.
+
+    Each is named NAME[LABEL]. Where both the prompt and the model have a label, they are joined by a comma.
+    """
     prompt: Prompt
     conversation: Conversation | None = None
     output: Expression | None = None
@@ -166,12 +184,12 @@ class Suite(Struct, frozen=True, kw_only=True):
     case_schema: dict[str, Any] | None = None
     cases: tuple[Case, ...] = ()
     filtered: bool = False
-    """Some of its cases were not selected."""
+    """Whether some of its cases were not selected for this run."""
 
     def judges_of(self, case: Case | None = None) -> list[str]:
-        """The model of each judge that one attempt at the case, or at any case, may call."""
+        """Replaced by `grading.definitions.models_needed`."""
         specs = (*self.assertions, *(spec for each in ([case] if case else self.cases) for spec in each.assertions))
         rubrics = (spec.definition for spec in specs if spec.definition["type"] == "rubric_judge")
         models = [rubric.get("provider_id") or self.default_judge or "" for rubric in rubrics]
-        formulas = " ".join(spec.formula.text for spec in specs if spec.formula)
-        return models + [judge.models[0] for alias, judge in self.judges.items() if alias in formulas]
+        formulas = " ".join(each.text for spec in specs for each in spec.expressions)
+        return models + [judge.models[0] for alias, judge in self.judges.items() if alias in formulas and judge.models]

@@ -1,1 +1,1 @@
-"""What can be known to be wrong with a suite without calling a model."""
+"""Finds what is wrong with a suite without calling a model."""

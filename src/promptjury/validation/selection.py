@@ -1,19 +1,18 @@
-"""Loading and checking the suites, and the cases, that the user asked for."""
+"""Loads and checks the suites, and the cases, that the user asked for."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from promptjury.common.problems import Problem, suggest
-from promptjury.loading.datasets.dataset import where
+from promptjury.loading.datasets.filters import where
 from promptjury.loading.loader import SuiteReader
 from promptjury.model.suite import Suite
 from promptjury.project.discovery import SuiteFile, discover, overlooked
-from promptjury.project.findings import Findings, Reported
+from promptjury.project.findings import Findings
 from promptjury.project.project import Project
-from promptjury.validation.checks import SuiteChecks
+from promptjury.validation.checks import check_suite
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,10 @@ class Selection:
 
 
 def load_targets(project: Project, targets: Sequence[str], findings: Findings, selection: Selection) -> list[Suite]:
-    """As `load_suites`, for what the user named; with no name, for everything."""
-    for doubt in () if targets else overlooked(project):
-        findings.add("warning", doubt)
+    """As `load_suites`, for the paths and refs that the user named. With none, it loads every suite."""
     with findings.at(None):
+        for doubt in () if targets else overlooked(project):
+            findings.add("warning", doubt)
         return load_suites(project, discover(project, targets), findings, selection)
     return []
 
@@ -39,31 +38,27 @@ def load_targets(project: Project, targets: Sequence[str], findings: Findings, s
 def load_suites(
     project: Project, entries: Sequence[SuiteFile], findings: Findings, selection: Selection
 ) -> list[Suite]:
-    """The suites are fit to run unless a finding stops it."""
-    suites, groups, ids = [], set(), set[str]()
+    """The suites are fit to run, unless one of the findings stops the run."""
+    suites = []
+    projects: set[str | None] = set()
+    case_ids: set[str] = set()
     for entry in entries:
-        with suppress(Reported):
+        with findings.at(None):
             reader = SuiteReader(project, findings, entry)
-            groups.add(reader.manifest.project or "")
+            projects.add(reader.manifest.project)
             if selection.project not in (None, reader.manifest.project):
                 continue
-            whole = reader.suite(selection.models)
-            ids.update(case.id for case in whole.cases if selection.cases)
-            with findings.needing(None):
+            loaded = reader.load(selection.models)
+            for whole in loaded.suites:
+                if selection.cases:
+                    case_ids.update(case.id for case in whole.cases)
                 suite = _narrowed(whole, selection)
-            if suite.cases or not whole.cases:
-                SuiteChecks(project, whole, findings, reader.unread).run(suite.cases, live=selection.live)
-                suites.append(suite)
+                if suite.cases or not whole.cases:
+                    check_suite(project, findings, whole, suite.cases, loaded.complete_through, live=selection.live)
+                    suites.append(suite)
     if not findings.stops:
         with findings.at(None):
-            if selection.project is not None and selection.project not in groups:
-                raise Problem(f"no suite has `project: {selection.project}`", suggest(selection.project, groups - {""}))
-            if unknown := [name for name in selection.cases if name not in ids]:
-                raise Problem(f"there is no case `{unknown[0]}`", suggest(unknown[0], ids))
-            if not suites:
-                raise Problem(
-                    "`--where` selects no case", "Loosen it. CSV cells are strings, unless a schema types them."
-                )
+            _check_something_is_selected(selection, suites, projects, case_ids)
     return suites
 
 
@@ -75,3 +70,18 @@ def _narrowed(suite: Suite, selection: Selection) -> Suite:
         cases = tuple(where(cases, selection.where, suite.prompt.vars, sparse=True))
     sampling = replace(suite.sampling, samples=selection.samples or suite.sampling.samples)
     return replace(suite, cases=cases, sampling=sampling, filtered=len(cases) < len(suite.cases))
+
+
+def _check_something_is_selected(
+    selection: Selection, suites: list[Suite], projects: set[str | None], case_ids: set[str]
+) -> None:
+    if selection.project is not None and selection.project not in projects:
+        raise Problem(
+            f"no suite has `project: {selection.project}`", suggest(selection.project, filter(None, projects))
+        )
+    for name in selection.cases:
+        if name not in case_ids:
+            raise Problem(f"there is no case `{name}`", suggest(name, case_ids))
+    if not suites:
+        hint = "Loosen it. A table's cells are text, unless `dataset.schema` gives them a type."
+        raise Problem("`--where` selects no case", hint)

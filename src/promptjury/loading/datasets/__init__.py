@@ -1,1 +1,1 @@
-"""Dataset files to rows."""
+"""Reads dataset files into rows."""

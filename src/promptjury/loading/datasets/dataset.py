@@ -1,25 +1,25 @@
-"""A suite's `dataset`: its file or version, its schema, and which of its rows are kept."""
+"""Reads a suite's `dataset`: each entry's files or version, its schema, and the rows that it keeps."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
-from promptjury.cel import EvaluationError, compile_expression
 from promptjury.common.problems import Problem, Source, suggest
-from promptjury.common.values import MISSING, as_text, dig, digest, quote
 from promptjury.grading.json_schema import Schema
-from promptjury.loading.assertions import fields_read_by
 from promptjury.loading.cases import CaseReader
+from promptjury.loading.datasets.filters import sample, where
+from promptjury.loading.datasets.globs import find_files
 from promptjury.loading.datasets.rows import FORMATS, read_rows
-from promptjury.loading.manifest.dataset import DatasetSpec, SampleSpec
-from promptjury.loading.prompts import read_schema
+from promptjury.loading.fields import fields_read_by
+from promptjury.loading.manifest.dataset import DatasetSpec
+from promptjury.loading.schemas import read_schema
 from promptjury.model.suite import Case
 from promptjury.project.findings import Findings
 from promptjury.project.versions import Version, resolve
 from promptjury.syntax.nodes import Node
-from promptjury.targets.bindings import case_bindings
 
 SCHEMA = "schema.json"
+
+JsonSchema = dict[str, Any]
 
 
 def cases_file(version: Version) -> str:
@@ -30,8 +30,10 @@ def cases_file(version: Version) -> str:
     return found[0]
 
 
-def version_schema(version: Version) -> dict[str, Any] | None:
-    return read_schema(version.project, Node(SCHEMA if version.has(SCHEMA) else None, Source(version.path(SCHEMA))))
+def version_schema(version: Version) -> JsonSchema | None:
+    if not version.has(SCHEMA):
+        return None
+    return read_schema(version.project, Node(SCHEMA, Source(version.path(SCHEMA))))
 
 
 def read_version(version: Version, findings: Findings) -> list[Case]:
@@ -41,80 +43,88 @@ def read_version(version: Version, findings: Findings) -> list[Case]:
     return list(CaseReader(version.project, findings).read(rows, Schema(schema) if schema else None))
 
 
-def read_dataset(
-    reader: CaseReader, spec: DatasetSpec, node: Node, wanted: set[str], shared: dict[str, Any]
-) -> tuple[list[Case], dict[str, Any] | None]:
-    """The cases that the suite keeps, and the schema that they follow."""
-    project, findings = reader.project, reader.findings
-    with findings.needing(node["schema"]):
-        schema = read_schema(project, node["schema"])
-    with findings.needing(node["where"]):
-        wanted = {*wanted, *spec.metadata, *(fields_read_by(spec.where) if spec.where else ())}
-        wanted |= {spec.sample.per} if spec.sample and spec.sample.per else set()
-    with findings.needing(node["ref" if spec.ref else "file"]):
-        if spec.ref:
-            version = resolve(project, "datasets", spec.ref)
+def read_datasets(
+    reader: CaseReader, specs: Sequence[DatasetSpec], node: Node, wanted: set[str], variables: dict[str, Any]
+) -> tuple[list[Case], JsonSchema | None]:
+    """The cases that the entries keep, and a schema that names the fields which they declare.
+
+    `wanted` are the fields that the suite reads, and `variables` are the prompt's.
+    """
+    cases: list[Case] = []
+    schemas = []
+    for index, spec in enumerate(specs):
+        with reader.findings.at(node[index]):
+            if spec.file is None and spec.ref is None:
+                if len(specs) > 1:
+                    raise Problem("this dataset names no cases", "Give it a `file` or a `ref`.")
+                continue  # a new eval has no dataset yet
+            entry = _Entry(reader, spec, node[index])
+            paths, schema = entry.locate()
+            cases += entry.narrow(entry.read(paths, schema, wanted), variables)
+            if schema:
+                schemas.append(schema)
+    if len(schemas) > 1:
+        return cases, {"properties": {name: {} for schema in schemas for name in schema.get("properties", {})}}
+    return cases, schemas[0] if schemas else None
+
+
+class _Entry:
+    """One entry of `dataset`. Each method raises Reported if it fails."""
+
+    def __init__(self, reader: CaseReader, spec: DatasetSpec, node: Node) -> None:
+        self._reader = reader
+        self._project = reader.project
+        self._findings = reader.findings
+        self._spec = spec
+        self._node = node
+        self._origin = node["ref" if spec.ref else "file"]
+
+    def locate(self) -> tuple[list[str], JsonSchema | None]:
+        """Its files, and the schema that their rows must fit."""
+        with self._findings.needing(self._node["schema"]):
+            schema = read_schema(self._project, self._node["schema"])
+        with self._findings.needing(self._origin):
+            if self._spec.ref is None:
+                return find_files(self._project.files, self._spec.file or "", self._node.source.file), schema
+            version = resolve(self._project, "datasets", self._spec.ref)
             version.verify()
-            path, schema = cases_file(version), schema or version_schema(version)
-        else:
-            path = project.files.find(spec.file or "", node.source.file)
-        rows = read_rows(project.files, path, wanted, schema, spec.sheet)
-        errors = findings.errors
-        cases = list(reader.read(rows, Schema(schema) if schema else None, spec.metadata))
-        if not cases and findings.errors == errors:
-            raise Problem(f"`{path}` holds no case", "Add a row; a CSV file needs a header above its rows.")
-    for index, name in enumerate(spec.metadata):
-        if cases and not any(name in case.fields for case in cases):
-            findings.error(
-                f"the dataset has no column `{name}`", suggest(name, cases[0].fields), node["metadata"][index].source
-            )
-    if spec.where and cases:
-        with findings.needing(node["where"]):
-            if not (cases := where(cases, spec.where, shared)):
-                raise Problem("`where` keeps no row", "Loosen it. CSV cells are strings, unless a schema types them.")
-    if spec.sample:
-        with findings.needing(node["sample"]):
-            cases = sample(cases, spec.sample)
-    return cases, schema
+            return [cases_file(version)], schema or version_schema(version)
 
+    def read(self, paths: list[str], schema: JsonSchema | None, wanted: set[str]) -> list[Case]:
+        spec = self._spec
+        wanted = wanted | set(spec.metadata)
+        if spec.where:
+            wanted |= fields_read_by(spec.where)
+        if spec.sample and spec.sample.per:
+            wanted.add(spec.sample.per)
+        validator = Schema(schema) if schema else None
+        cases: list[Case] = []
+        for path in paths:
+            errors_before = self._findings.errors
+            with self._findings.at(self._origin):
+                files = self._project.files
+                rows = read_rows(files, path, wanted, schema, spec.sheet, select=spec.select, columns=spec.columns)
+                in_file = list(self._reader.read(rows, validator, spec.metadata))
+                if not in_file and self._findings.errors == errors_before:
+                    raise Problem(f"`{path}` holds no case", "Add a row. A table needs a header above its rows.")
+                cases += in_file
+        return cases
 
-def where(cases: Iterable[Case], condition: str, shared: dict[str, Any], *, sparse: bool = False) -> list[Case]:
-    """With `sparse`, a case that lacks a field is left out, as one condition may be put to unlike suites."""
-    expression, kept = compile_expression(condition), []
-    for case in cases:
-        place = f"the case at {case.source.file}:{case.source.line}"
-        try:
-            keep = expression.evaluate(case_bindings(case.fields_with(shared)))
-        except EvaluationError as error:
-            if sparse and any(
-                dig(case.fields_with(shared), ".".join(path[path[0] == "case" :])) is MISSING
-                for path in expression.paths
-            ):
-                continue
-            raise Problem(
-                f"`where` fails on {place}: {error}", "Guard a field that some cases lack with has(case.FIELD)."
-            ) from None
-        if not isinstance(keep, bool):
-            raise Problem(f"`where` gives {quote(keep)} for {place}", "Write a comparison, which gives true or false.")
-        if keep:
-            kept.append(case)
-    return kept
-
-
-def sample(cases: list[Case], spec: SampleSpec) -> list[Case]:
-    """Chosen by a digest of each id, so that reordering or adding rows leaves the rest of the choice alone."""
-    groups: dict[str, list[Case]] = defaultdict(list)
-    for case in cases:
-        group = "" if spec.per is None else (case.metadata | case.fields).get(spec.per, dig(case.fields, spec.per))
-        if group is MISSING:
-            raise Problem(
-                f"the case at {case.source.file}:{case.source.line} has no `{spec.per}`",
-                suggest(str(spec.per), case.fields),
-            )
-        groups[as_text(group)].append(case)
-    chosen = {
-        case.id
-        for group in groups.values()
-        for case in sorted(group, key=lambda case: digest([spec.seed, case.id]))[: spec.n]
-    }
-    return [case for case in cases if case.id in chosen]
+    def narrow(self, cases: list[Case], variables: dict[str, Any]) -> list[Case]:
+        spec = self._spec
+        if not cases:
+            return cases
+        for index, name in enumerate(spec.metadata):
+            if not any(name in case.fields for case in cases):
+                source = self._node["metadata"][index].source
+                self._findings.error(f"the dataset has no column `{name}`", suggest(name, cases[0].fields), source)
+        if spec.where:
+            with self._findings.needing(self._node["where"]):
+                cases = where(cases, spec.where, variables)
+                if not cases:
+                    hint = "Loosen it. A table's cells are text, unless `dataset.schema` gives them a type."
+                    raise Problem("`where` keeps no row", hint)
+        if spec.sample:
+            with self._findings.needing(self._node["sample"]):
+                cases = sample(cases, spec.sample)
+        return cases

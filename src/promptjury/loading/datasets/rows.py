@@ -1,104 +1,144 @@
-"""A dataset file of any format to rows."""
+"""Reads a dataset file of any format into rows."""
 
 import io
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
+
+import msgspec
 
 from promptjury.common import limits
 from promptjury.common.problems import Problem, Source
-from promptjury.common.values import dig, quote
-from promptjury.loading.datasets.delimited import csv_rows
-from promptjury.loading.datasets.tables import Columns
-from promptjury.model.suite import RESERVED_FIELDS
+from promptjury.common.values import count
+from promptjury.loading.datasets.cells import CellTypes
+from promptjury.loading.datasets.delimited import read_csv
+from promptjury.loading.datasets.tables import TableReader
+from promptjury.loading.texts import select_from
 from promptjury.project.files import Files
 from promptjury.syntax.nodes import Node
-from promptjury.syntax.parsing import parse_cases, parse_json_line
+from promptjury.syntax.parsing import parse, parse_cases, parse_json_line
 
 FORMATS = ("jsonl", "ndjson", "json", "yaml", "yml", "csv", "tsv", "xlsx")
 
-_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object", type(None): "null"}
-_POINT_MAY_GROUP = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+Rows = Iterator[Node | Problem]
+"""Each row, or what is wrong with it."""
 
 
 def read_rows(
-    files: Files, path: str, wanted: Iterable[str] = (), schema: dict[str, Any] | None = None, sheet: str | None = None
-) -> Iterator[Node | Problem]:
-    """Each row, or what is wrong with it. `wanted` are the fields that the suite reads."""
+    files: Files,
+    path: str,
+    wanted: Iterable[str] = (),
+    schema: dict[str, Any] | None = None,
+    sheet: str | None = None,
+    *,
+    select: str | None = None,
+    columns: Sequence[str] | None = None,
+) -> Rows:
+    """`wanted` are the fields that the suite reads. The other arguments are the dataset's keys of the same names."""
     suffix = path.rpartition(".")[2].lower()
     if suffix not in FORMATS:
-        raise Problem(f"`{path}` is in no dataset format", f"Save it as one of {', '.join(FORMATS)}.")
+        raise Problem(f"`{path}` is not in a format for datasets", f"Save it as one of {', '.join(FORMATS)}.")
     if sheet and suffix != "xlsx":
         raise Problem(f"`{path}` is not a workbook, so it has no sheets", "Remove `sheet`.")
-    if suffix in ("jsonl", "ndjson"):
-        return _json_lines(files.text(path, limits.DATASET_BYTES).encode(), path)
-    if suffix in ("json", "yaml", "yml"):
-        return parse_cases(files.text(path, limits.DATASET_BYTES), path)
-    properties = (schema or {}).get("properties", {})
-    columns = Columns({*wanted, *properties})
-    if suffix == "xlsx":
-        from promptjury.loading.datasets.workbooks import xlsx_rows
-
-        rows = xlsx_rows(files.read(path, limits.DATASET_BYTES), path, columns, sheet)
+    if select and suffix not in ("json", "yaml", "yml"):
+        raise Problem(f"`select` picks from a JSON or YAML file, which `{path}` is not", "Remove `select`.")
+    if suffix in ("csv", "tsv", "xlsx"):
+        return _table_rows(files, path, wanted, schema or {}, sheet, columns)
+    text = files.text(path, limits.DATASET_BYTES)
+    rows: Rows
+    if select:
+        rows = _listed(select_from(parse(text, path), select.split(".")))
+    elif suffix in ("jsonl", "ndjson") or (suffix == "json" and _is_json_lines(text, set(wanted))):
+        rows = _json_lines(text.encode(), path)
     else:
-        rows = csv_rows(files.text(path, limits.DATASET_BYTES), path, columns)
-    declared = {name: _declared_types(spec, schema) for name, spec in properties.items()}
-    types = {name: kinds for name, kinds in declared.items() if kinds and "string" not in kinds}
-    return (_typed(row, types, columns.separator) if isinstance(row, Node) else row for row in rows)
+        rows = parse_cases(text, path, _list_of_cases)
+    return map(partial(_with_names, columns), rows) if columns else rows
 
 
-def _json_lines(data: bytes, path: str) -> Iterator[Node | Problem]:
+def _table_rows(
+    files: Files,
+    path: str,
+    wanted: Iterable[str],
+    schema: dict[str, Any],
+    sheet: str | None,
+    columns: Sequence[str] | None,
+) -> Rows:
+    reader = TableReader({*wanted, *schema.get("properties", {})}, columns)
+    if path.lower().endswith(".xlsx"):
+        from promptjury.loading.datasets.workbooks import read_workbook
+
+        table = read_workbook(files.read(path, limits.DATASET_BYTES), path, reader, sheet)
+    else:
+        table = read_csv(files.text(path, limits.DATASET_BYTES), path, reader)
+    return map(CellTypes(schema, table.names, table.separator).apply, table.rows)
+
+
+def _is_json_lines(text: str, wanted: set[str]) -> bool:
+    """Whether the first line is a whole object, and is a row and not something that holds the rows."""
+    first_line, _, rest = text.lstrip().partition("\n")
+    if first_line.startswith("{"):
+        with suppress(msgspec.MsgspecError, RecursionError):
+            first = msgspec.json.decode(first_line)
+            if rest.strip():
+                return True
+            return "cases" not in first and (not wanted.isdisjoint(first) or not _lists_of_rows(first))
+    return False
+
+
+def _json_lines(data: bytes, path: str) -> Rows:
     for number, raw in enumerate(io.BytesIO(data), start=1):
-        if line := raw.decode().lstrip("\ufeff").rstrip():  # files joined end to end keep their byte-order marks
-            if line == "[":
-                raise Problem("this is one JSON list, not a case a line", "Rename it to .json.", Source(path, number))
-            try:
-                yield Node(parse_json_line(line, source := Source(path, number)), source)
-            except Problem as problem:
-                yield problem
+        line = raw.decode().lstrip("\ufeff").rstrip()  # files that are joined end to end keep their byte-order marks
+        if not line:
+            continue
+        source = Source(path, number)
+        if line == "[":
+            raise Problem("this file is one JSON list, not one case on each line", "Rename it to .json.", source)
+        try:
+            yield Node(parse_json_line(line, source), source)
+        except Problem as problem:
+            yield problem
 
 
-def _declared_types(spec: Any, schema: Any, depth: int = 0) -> set[str]:
-    if not isinstance(spec, dict) or depth > 3:
-        return set()
-    if named := spec.get("type"):
-        return {named} if isinstance(named, str) else set(named)
-    values = [spec["const"]] if "const" in spec else spec.get("enum", ())
-    target = dig(schema, spec.get("$ref", "").removeprefix("#/").replace("/", "."))
-    options = (target, *spec.get("anyOf", ()), *spec.get("oneOf", ()), *spec.get("allOf", ()))
-    nested = (_declared_types(option, schema, depth + 1) for option in options)
-    return {_TYPES.get(type(value), "string") for value in values}.union(*nested)
+def _list_of_cases(root: Node) -> Node:
+    """The list in a JSON or YAML file: the whole file, or what it has under `cases`."""
+    if isinstance(root.value, dict) and "cases" in root.value:
+        if root["assertions"].value:
+            hint = "Move them to the suite, or add `select: cases` to read only the cases."
+            raise Problem("a dataset's own `assertions` would not be checked", hint, root["assertions"].source)
+        root = root["cases"]
+    _check_is_list(root)
+    return root
 
 
-def _typed(row: Node, types: dict[str, set[str]], separator: str) -> Node | Problem:
-    """Cells are strings, unless the dataset's schema types them or they fill a field that has a meaning."""
-    cells = row.value
-    try:
-        for name in [name for name in cells if name in types or name in RESERVED_FIELDS]:
-            text, kinds = cells[name].strip(), types.get(name, set())
-            if not text and "null" not in kinds:
-                del cells[name]
-            elif kinds:
-                cells[name] = _cell_value(name, text or "null", kinds, separator, row.source)
-            else:
-                cells[name] = parse_json_line(text, row.source) if name != "id" and text[0] in "[{" else text
-    except Problem as problem:
-        return Problem(problem.message, problem.hint, row.source)
-    return row
+def _listed(node: Node) -> Rows:
+    _check_is_list(node)
+    return iter(node)
 
 
-def _cell_value(name: str, text: str, kinds: set[str], separator: str, source: Source) -> Any:
-    # Semicolons come from places where 1.500 is fifteen hundred.
-    if separator == ";" and _POINT_MAY_GROUP.fullmatch(text):
-        hint = f"Write {text.replace('.', '')}, or {text}0 for the fraction."
-        raise Problem(f"the point in `{name}`, {text}, may mark thousands or a fraction", hint)
-    try:
-        value = parse_json_line(text.lower() if len(text) <= len("false") and text.isalpha() else text, source)
-    except Problem:
-        value = text
-    if "integer" in kinds and isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if _TYPES.get(type(value)) in kinds or (type(value) is int and "number" in kinds):
-        return value
-    hint = "Write it as JSON does: true or false, and numbers like 1234.5, with no thousands separator or unit."
-    raise Problem(f"`{name}` must be {' or '.join(sorted(kinds))}, but is {quote(text, 40)}", hint)
+def _check_is_list(node: Node) -> None:
+    if isinstance(node.value, list | None):
+        return
+    hint = "Put the cases in a list."
+    if isinstance(node.value, dict) and (keys := _lists_of_rows(node.value)):
+        hint = f"If they are under `{keys[0]}`, name that with `dataset.select`."
+    raise Problem("a dataset must be a list of cases", hint, node.source)
+
+
+def _lists_of_rows(mapping: dict[str, Any]) -> list[str]:
+    """The keys that could hold the rows."""
+    lists = {key: value for key, value in mapping.items() if isinstance(value, list) and key != "messages"}
+    return [key for key, items in lists.items() if items and isinstance(items[0], dict | list)]
+
+
+def _with_names(columns: Sequence[str], row: Node | Problem) -> Node | Problem:
+    """Names the values of a row that is a list, or a lone value."""
+    if isinstance(row, Problem):
+        return row
+    if isinstance(row.value, dict):
+        return Problem("this row names its own fields", "Remove `columns` from the dataset.", row.source)
+    values = row.value if isinstance(row.value, list) else [row.value]
+    if len(values) != len(columns):
+        message = f"this row has {count(len(values), 'value')}, but `columns` names {len(columns)}"
+        return Problem(message, "Give each row one value for each column.", row.source)
+    return Node({name: value for name, value in zip(columns, values, strict=True) if name}, row.source)

@@ -1,8 +1,8 @@
-"""Tables as people save them: a title above the header, any header case, empty rows, a total at the foot."""
+"""Reads tables as people save them: with a title above the header, any spelling of a header, and empty rows."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
@@ -17,22 +17,37 @@ from promptjury.syntax.nodes import Node
 ROW_FIELDS = ("input", "expected", "assertion", "notes")
 """The columns of a row that brings its own assertion."""
 HEADER_WITHIN = 30
+"""The header must be among this many lines at the top."""
 
-_MAY_BE_ABSENT = {*RESERVED_FIELDS, "notes", ""}
-_NO_NAME = re.compile(r"[-+]?[\d.,]++|.{80,}|.* .*[.?!]", re.DOTALL)
+_MAY_BE_LEFT_OFF = {*RESERVED_FIELDS, "notes", ""}
+"""A row may end before these columns."""
+_NOT_A_NAME = re.compile(r"[-+]?[\d.,]++|.{80,}|.* .*[.?!]", re.DOTALL)
+"""A number, a long text or a sentence."""
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 _FIGURE = re.compile(r"[\W\d]*+")
+_CELLS_CHARGED_FOR_A_ROW = 10
+"""An empty row takes time to read too, so it counts towards the limit on cells."""
 
 
 class Line(NamedTuple):
+    """A row of a table that is not empty."""
+
     number: int
     cells: list[str]
-    apart: bool
-    """An empty row stands above it."""
+    after_gap: bool
+    """Whether an empty row stands above it."""
 
     @property
     def filled(self) -> list[str]:
-        return list(filter(None, self.cells))
+        return [cell for cell in self.cells if cell]
+
+
+class Table(NamedTuple):
+    names: list[str]
+    """The columns, spelt as the suite spells them. A column with no name is not read."""
+    rows: Iterator[Node | Problem]
+    """Each row, or what is wrong with it."""
+    separator: str = ","
 
 
 @lru_cache(maxsize=4096)
@@ -42,94 +57,143 @@ def fold(name: str) -> str:
 
 
 def filled_lines(rows: Iterable[tuple[int, list[str]]], file: str) -> Iterator[Line]:
-    """Of rows with their line numbers, those that hold something."""
-    apart, cells_read = False, 0
+    """Takes each row with its line number, and gives those that hold something."""
+    after_gap = False
+    cells_read = 0
     for number, cells in rows:
-        cells_read += max(len(cells), 10)  # an empty row takes time too
+        cells_read += max(len(cells), _CELLS_CHARGED_FOR_A_ROW)
         if len(cells) > limits.COLUMNS or cells_read > limits.TABLE_CELLS:
-            message = (
-                f"the table is past {limits.COLUMNS:,} columns or {limits.TABLE_CELLS:,} cells, empty ones included"
-            )
-            raise Problem(message, "Delete the rows and columns that it does not use.", Source(file, number))
-        if filled := any(cells):
-            yield Line(number, cells, apart)
-        apart = not filled
+            sizes = f"{limits.COLUMNS:,} columns or {limits.TABLE_CELLS:,} cells"
+            hint = "Empty cells count too. Delete the rows and columns that the table does not use."
+            raise Problem(f"the table has more than {sizes}", hint, Source(file, number))
+        is_filled = any(cells)
+        if is_filled:
+            yield Line(number, cells, after_gap)
+        after_gap = not is_filled
 
 
-class Columns:
-    """Finds a table's header by the names that the suite reads, and spells its columns the suite's way."""
+class TableReader:
+    """Finds a table's header by the fields that a suite reads, which are `wanted`.
 
-    def __init__(self, wanted: Iterable[str]) -> None:
-        self.separator = ","
-        self.names: list[str] = []
-        """Both are those of the table that was read last."""
+    `columns` names the columns of a table that has no header.
+    """
+
+    def __init__(self, wanted: Iterable[str], columns: Sequence[str] | None = None) -> None:
+        self.columns = columns
         self._wanted = set(wanted)
         self._spellings = {fold(name): name for name in (*RESERVED_FIELDS, *ROW_FIELDS, *sorted(self._wanted))}
-
-    def known(self, line: Line) -> int:
-        """How many cells name a column. A lone `notes` or `id` that the suite does not read may be anyone's data."""
-        names = {self._spellings.get(fold(cell)) for cell in line.cells if len(cell) < 200} - {None}
-        return len(names) if len(names) > 1 or names & self._wanted else 0
 
     def is_read(self, name: str) -> bool:
         return fold(name) in self._spellings
 
+    def names_in(self, line: Line) -> int:
+        """How many cells name a known column. A lone `notes` or `id` that the suite does not read may be data."""
+        names = {self._spellings.get(fold(cell)) for cell in line.cells if len(cell) < 200} - {None}
+        return len(names) if len(names) > 1 or names & self._wanted else 0
+
     def header(self, top: list[Line]) -> Line:
-        """The first line to name a column and be more than a title, or else to be as full as most lines are."""
+        """The first line that names a column and is more than a title, or else that is as full as most lines are."""
         widths = Counter(len(line.filled) for line in top)
-        usual = max(widths, key=lambda width: (widths[width], width))
+        usual_width = max(widths, key=lambda width: (widths[width], width))
 
-        def fit(line: Line) -> tuple[bool, int]:
-            known = bool(self.known(line))  # not how many: a row of data may well hold more such words
-            return known, min(len(line.filled), usual, 2 if known else usual)
+        def likelihood(line: Line) -> tuple[bool, int]:
+            width = min(len(line.filled), usual_width)
+            if self.names_in(line):  # how many does not matter: a row of data may hold more such words
+                return True, min(width, 2)
+            return False, width
 
-        return max(top, key=fit)
+        return max(top, key=likelihood)
 
-    def rows(self, lines: Iterator[Line], file: str) -> Iterator[Node | Problem]:
-        """Each row under the header, or what is wrong with it."""
-        if not (top := list(islice(lines, HEADER_WITHIN))):
-            return
-        at = top.index(header := self.header(top))
-        self._read_header(header, top[:at], Source(file, header.number))
-        names, width = self.names, len(self.names)
-        needed = max((n + 1 for n, name in enumerate(names) if name not in _MAY_BE_ABSENT), default=0)
-        for index, (line, following) in enumerate(pairwise(chain(top[at + 1 :], lines, [header]))):
-            cells, source = line.cells, Source(file, line.number)
-            if width > 1 and cells[1:] == header.cells[1:] and fold(cells[0]) == fold(header.cells[0]):
-                continue  # files joined end to end repeat it
+    def read(self, lines: Iterator[Line], file: str) -> Table:
+        top = list(islice(lines, HEADER_WITHIN))
+        if not top:
+            return Table([], iter(()))
+        if self.columns is not None:
+            names = list(self.columns)
+            return Table(names, self._rows(chain(top, lines), Line(0, names, False), names, file))
+        header = self.header(top)
+        position = top.index(header)
+        self._check_header(header, top[:position], Source(file, header.number))
+        names = self._names(header, Source(file, header.number))
+        return Table(names, self._rows(chain(top[position + 1 :], lines), header, names, file))
+
+    def _check_header(self, header: Line, above: list[Line], source: Source) -> None:
+        hint = "Start the table with a row that names its columns as the suite does, or add `dataset.columns`."
+        known = self.names_in(header)
+        for cell in () if known else header.cells:
+            if _NOT_A_NAME.fullmatch(cell):
+                raise Problem(f"the table has no header: {quote(cell, 40)} is not the name of a column", hint, source)
+        directly_below_another = bool(above) and not header.after_gap
+        if known < 2 and directly_below_another and len(above[-1].filled) >= len(header.filled) > 1:
+            raise Problem("this row looks like the header, but the row above it is just as full", hint, source)
+
+    def _names(self, header: Line, source: Source) -> list[str]:
+        names = [self._name(cell) for cell in header.cells]
+        for name, times in Counter(names).items():
+            if name and times > 1:
+                raise Problem(f"there are two columns called `{name}`", "Rename one.", source)
+        while names and not names[-1]:
+            names.pop()
+        return names
+
+    def _name(self, cell: str) -> str:
+        name = cell.strip()
+        if cell in self._wanted:
+            return cell
+        if name.startswith("__"):  # promptfoo's `__expected` is not our `expected`
+            return name
+        return self._spellings.get(fold(name), name)
+
+    def _rows(self, lines: Iterator[Line], header: Line, names: list[str], file: str) -> Iterator[Node | Problem]:
+        width = len(names)
+        needed = max((index + 1 for index, name in enumerate(names) if name not in _MAY_BE_LEFT_OFF), default=0)
+        for index, (line, following) in enumerate(pairwise(chain(lines, [header]))):
+            cells = line.cells
+            source = Source(file, line.number)
+            is_last = following is header
+            at_an_edge = index == 0 or line.after_gap or is_last
+            if self._repeats(header, line, is_first=index == 0):
+                continue
             if len(cells) < needed or any(cells[width:]):
-                mend = "Put a cell that holds the separator in double quotes."
-                hint = mend if len(cells) > width else "Fill in the missing cells, or remove the row."
-                yield Problem(f"this row has {count(len(cells), 'cell')}, but the header has {width}", hint, source)
-            elif (index == 0 or line.apart or following is header) and self._is_remark(line, following is header):
+                yield self._wrong_width(len(cells), width, source)
+            elif at_an_edge and self._is_remark(line, names, is_last):
                 hint = "Remove it. If it is a case, move it in among the others."
-                yield Problem("this row looks like a heading, a note or a total, not a case", hint, source)
+                yield Problem("this row looks like a heading, a note or a total, not like a case", hint, source)
             else:
-                row = dict(zip(names, chain(cells, [""] * (width - len(cells))), strict=False))
+                row = dict(zip(names, cells + [""] * (width - len(cells)), strict=False))
                 row.pop("", None)
                 yield Node(row, source)
 
-    def _read_header(self, header: Line, above: list[Line], source: Source) -> None:
-        known, hint = self.known(header), "Start the table with a row that names its columns as the suite does."
-        if not known and (data := next(filter(_NO_NAME.fullmatch, header.cells), None)):
-            raise Problem(f"the table has no header: {quote(data, 40)} is not a column's name", hint, source)
-        if known < 2 and above and not header.apart and len(above[-1].filled) >= len(header.filled) > 1:
-            raise Problem("this row looks like the header, but the row above it is as full", hint, source)
-        names = [
-            name if name in self._wanted else self._spellings.get(fold(name), name.strip()) for name in header.cells
-        ]
-        if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
-            raise Problem(f"there are two columns called `{repeated[0]}`", "Rename one.", source)
-        self.names = names[: max((n + 1 for n, name in enumerate(names) if name), default=0)]
+    def _repeats(self, header: Line, line: Line, *, is_first: bool) -> bool:
+        """Files that are joined end to end repeat the header. A table may also have the header that `columns` gives."""
+        if is_first and self.columns is not None:
+            return list(map(fold, line.cells)) == list(map(fold, header.cells))
+        if line.cells[1:] != header.cells[1:] or len(header.filled) < 2:
+            return False
+        return fold(line.cells[0]) == fold(header.cells[0])  # the first cell may start with a byte-order mark
 
-    def _is_remark(self, line: Line, last: bool) -> bool:
-        """Asked only of a row at the edge of the table, where a skipped case or an invented one would go unseen."""
+    def _wrong_width(self, cells: int, width: int, source: Source) -> Problem:
+        expected = "the header has" if self.columns is None else "`columns` names"
+        hint = "Fill in the missing cells, or remove the row."
+        if cells > width:
+            hint = "Put a cell that holds the separator in double quotes."
+        return Problem(f"this row has {count(cells, 'cell')}, but {expected} {width}", hint, source)
+
+    def _is_remark(self, line: Line, names: list[str], is_last: bool) -> bool:
+        """Asked only of a row at an edge of the table, where a skipped case or an invented one would go unseen."""
+        if sum(1 for name in names if name) < 2:
+            return False
         first, *rest = line.filled
-        read = [
-            cell for name, cell in zip(self.names, line.cells, strict=False) if name in self._wanted or name == "id"
-        ]
-        return sum(map(bool, self.names)) > 1 and (
-            (line.apart and not rest)
-            or (not any(read) and not self._wanted.isdisjoint(self.names))
-            or (last and bool(_TOTAL.fullmatch(first)) and all(map(_FIGURE.fullmatch, rest)))
-        )
+        if line.after_gap and not rest:
+            return True
+        read = [cell for name, cell in zip(names, line.cells, strict=False) if name in self._wanted or name == "id"]
+        if not any(read) and not self._wanted.isdisjoint(names):
+            return True
+        return is_last and bool(_TOTAL.fullmatch(first)) and all(_FIGURE.fullmatch(cell) for cell in rest)
+
+
+class Columns(TableReader):
+    """Replaced by the Table that `read_csv` returns."""
+
+    separator = ","
+    names: Sequence[str] = ()

@@ -4,16 +4,15 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from promptjury.common import limits
 from promptjury.common.settings import JsonObject, Settings
 from promptjury.loading.manifest.fields import exactly_one
-
-MAX_TURNS = 100
 
 
 class SimulatedUserSpec(Settings):
     goal: str = Field(min_length=1, description="What the user wants. It is a template over the case.")
     model: str | None = Field(None, description="The model that plays the user. The default is `defaults.judge`.")
-    max_turns: int = Field(8, ge=1, le=MAX_TURNS, description="The conversation ends after this many user turns.")
+    max_turns: int = Field(8, ge=1, le=limits.TURNS, description="The conversation ends after this many user turns.")
     parameters: JsonObject = Field({}, description="Sent to the model that plays the user.")
 
 

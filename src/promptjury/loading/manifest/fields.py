@@ -1,10 +1,11 @@
 """The field types and checks that several parts of a manifest share."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from promptjury.common.settings import Settings
+from promptjury.common.settings import Settings, listed
 
 
 def check_rate(rate: float) -> float:
@@ -13,34 +14,56 @@ def check_rate(rate: float) -> float:
     return rate
 
 
-def _not_boolean(value: Any) -> Any:
+def _refuse_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("this takes a number, not true or false. Write one, or remove the key.")
     return value
 
 
-def short_form(model: type[Settings], file_key: str | None) -> BeforeValidator:
-    """Let a ref, or a path where there is a key for one, stand for a mapping with that one key."""
-
+def _expander(model: type[Settings], key: str | None) -> Callable[[Any], Any]:
     def expand(value: Any) -> Any:
         if not isinstance(value, str):
             return value
         if value.startswith("@") and "ref" in model.model_fields:
             return {"ref": value}
-        if not file_key:
-            raise ValueError("a bare `prompt` is a version's ref. Put text under `template`, or a path under `file`.")
-        return {file_key: value}
+        if key is None:
+            raise ValueError(
+                "a prompt that is only text must be a version's ref. "
+                "Put the prompt's text under `template`, or its path under `file`."
+            )
+        return {key: value}
 
-    return BeforeValidator(expand, json_schema_input_type=str | model | None)
+    return expand
+
+
+def short_form(model: type[Settings], key: str | None) -> BeforeValidator:
+    """Lets a text stand for a mapping with one key: `ref` if it is a version's ref, and otherwise `key`."""
+    return BeforeValidator(_expander(model, key), json_schema_input_type=str | model | None)
+
+
+def one_or_more(model: Any, key: str | None) -> BeforeValidator:
+    """Lets one entry stand for a list of one. Each entry may be in its short form."""
+    expand = _expander(model, key)
+
+    def as_list(value: Any) -> Any:
+        return None if value is None else [expand(entry) for entry in listed(value)]
+
+    return BeforeValidator(as_list, json_schema_input_type=str | model | list[str | model] | None)
+
+
+def not_a_list(remedy: str) -> BeforeValidator:
+    """For a key that takes one value, where another key or form takes several."""
+
+    def check(value: Any) -> Any:
+        if isinstance(value, list):
+            raise ValueError(f"this key takes one value, but it has a list. {remedy}")
+        return value
+
+    return BeforeValidator(check)
 
 
 def check_key_count(settings: Settings, counts: tuple[int, ...], *keys: str) -> None:
-    given = [key for key in keys if getattr(settings, key) is not None]
-    if len(given) not in counts:
-        listed = ", ".join(f"`{key}`" for key in (given or keys))
-        raise ValueError(
-            f"{listed} cannot stand together. Keep one." if given else f"this needs one of {listed}. Add one."
-        )
+    (at_most_one if 0 in counts else exactly_one)(settings, *keys)
 
 
 def at_most_one(settings: Settings, *keys: str) -> None:
@@ -56,6 +79,6 @@ def exactly_one(settings: Settings, *keys: str) -> None:
         raise ValueError(f"this needs {choices}. Add one.")
 
 
-Number = Annotated[float, BeforeValidator(_not_boolean)]
+Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Rate = Annotated[Number, AfterValidator(check_rate), Field(json_schema_extra={"minimum": 0, "maximum": 1})]
 SchemaOrPath = Annotated[Any, Field(description="A JSON Schema, or the path of one.")]

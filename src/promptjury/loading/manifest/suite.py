@@ -1,14 +1,14 @@
-"""The keys of a suite, of a version's eval.yaml and of promptjury.yaml: one model for each, as users write them."""
+"""The keys of a suite, which are also those of a version's eval.yaml."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from promptjury.common.settings import Settings
+from promptjury.common.settings import Names, Settings
 from promptjury.loading.manifest.conversation import ConversationSpec
-from promptjury.loading.manifest.dataset import DatasetSpec
-from promptjury.loading.manifest.fields import Rate, short_form
-from promptjury.loading.manifest.prompt import JudgeSpec, PromptSpec
+from promptjury.loading.manifest.dataset import DatasetSpec, FileFieldSpec
+from promptjury.loading.manifest.fields import Rate, not_a_list, one_or_more, short_form
+from promptjury.loading.manifest.prompt import JudgeSpec, Prompts
 from promptjury.loading.manifest.verdict import PolicySpec, VerdictSpec
 from promptjury.model.suite import Reducer
 from promptjury.project.config import SchemaVersion
@@ -17,9 +17,9 @@ MAX_SAMPLES = 20
 
 
 class SamplingSpec(Settings):
-    samples: int = Field(1, ge=1, le=MAX_SAMPLES, description="Attempts at each case.")
-    reducer: Reducer = Field("all", description="How many attempts must pass for the case to.")
-    minimum_pass_rate: Rate | None = Field(None, description="For the reducer of that name.")
+    samples: int = Field(1, ge=1, le=MAX_SAMPLES, description="How many attempts are made at each case.")
+    reducer: Reducer = Field("all", description="How many of the attempts must pass for the case to pass.")
+    minimum_pass_rate: Rate | None = Field(None, description="The share that `reducer: minimum_pass_rate` needs.")
 
     @model_validator(mode="after")
     def _rate_with_its_reducer(self) -> Self:
@@ -45,24 +45,30 @@ class Manifest(Settings):
     """A suite."""
 
     schema_version: SchemaVersion = 1
-    editor_schema: str | None = Field(None, validation_alias="$schema", description="For editors; not read.")
+    editor_schema: str | None = Field(None, validation_alias="$schema", description="For editors. It is not read.")
     description: str | None = Field(None, description="Shown in reports.")
     project: str | None = Field(None, description="Groups suites in reports.")
-    prompt: Annotated[PromptSpec | None, short_form(PromptSpec, None)] = Field(None, description="What is tested.")
-    target: str | None = Field(None, description="An application among the providers, to test in place of a model.")
+    todo: Names = Field([], description="What is still to be done. The suite does not run until this is empty.")
+    prompt: Prompts = Field(None, description="What is tested. A list, with a label for each, compares several.")
+    target: Annotated[str | None, not_a_list("To test several, list them under `prompt.model` instead.")] = Field(
+        None, description="An application among the providers, to test in place of a model."
+    )
     output: str | None = Field(None, description="CEL that gives the output to grade, so that no model is called.")
     conversation: ConversationSpec | None = Field(None, description="Tests a conversation of several turns.")
-    transform: str | None = Field(None, description="CEL that turns the output into what the assertions grade.")
-    calibration: CalibrationSpec | None = Field(None, description="Compares an assertion with people's labels.")
-    dataset: Annotated[DatasetSpec | None, short_form(DatasetSpec, "file")] = Field(
-        None, description="Cases from a file or a dataset version."
+    dataset: Annotated[list[DatasetSpec] | None, one_or_more(DatasetSpec, "file")] = Field(
+        None, description="Cases from a file or a dataset version, or from a list of them."
     )
-    cases: list[Any] | None = Field(None, description="Cases written in place; they follow the dataset's.")
+    cases: list[Any] | None = Field(None, description="Cases written in place. They follow the dataset's.")
+    files: Annotated[list[FileFieldSpec] | None, one_or_more(FileFieldSpec, "field")] = Field(
+        None, description="Fields that hold a path. Their value becomes that file's text."
+    )
     judges: list[JudgeSpec] | None = Field(None, description="Prompts that expressions read as judge.ALIAS.")
-    assertions: list[Any] | None = Field(None, description="For every case.")
-    sampling: SamplingSpec | None = Field(None, description="Several attempts at each case.")
+    transform: str | None = Field(None, description="CEL that turns the output into what the assertions grade.")
+    assertions: list[Any] | None = Field(None, description="The checks for every case.")
+    sampling: SamplingSpec | None = Field(None, description="Makes several attempts at each case.")
+    calibration: CalibrationSpec | None = Field(None, description="Compares an assertion with people's labels.")
+    classification: ClassificationSpec | None = Field(None, description="Adds a confusion matrix and F1.")
     verdict: VerdictSpec | None = Field(None, description="What the run must reach to pass.")
     policy: Annotated[PolicySpec | None, short_form(PolicySpec, "file")] = Field(
         None, description="Further rules of the gate, or the path of a file of them."
     )
-    classification: ClassificationSpec | None = Field(None, description="Adds a confusion matrix and F1.")

@@ -1,0 +1,113 @@
+"""Tries each assertion on each case, as far as that is possible before there is an answer."""
+
+from promptjury.common.problems import Overrun, Problem, Source
+from promptjury.grading.assertion import Assertion
+from promptjury.grading.bindings import ANSWER
+from promptjury.grading.calibration import calibration_problems
+from promptjury.grading.context import Context
+from promptjury.grading.definitions import models_in
+from promptjury.grading.inspection import inspect, inspect_without_case
+from promptjury.grading.json_schema import Schema
+from promptjury.grading.metric import PlannedRequest
+from promptjury.grading.preview import preview_context
+from promptjury.model.suite import AssertionSpec, Case, Suite
+from promptjury.project.findings import Findings
+from promptjury.project.project import CONFIG, Project
+from promptjury.targets.rendering import Rendered
+from promptjury.templating import TemplateError
+from promptjury.validation.requests import check_refusal
+from promptjury.validation.variables import no_case_has
+
+
+class AssertionChecks:
+    """`names` are those that a template can read of the cases. They are None if the suite has no case."""
+
+    def __init__(self, project: Project, findings: Findings, suite: Suite, names: set[str] | None) -> None:
+        self._project = project
+        self._findings = findings
+        self._suite = suite
+        self._names = names or set()
+        self._schema = Schema(suite.prompt.output_schema) if suite.prompt.output_schema else None
+        self._shared = [(spec, Assertion(spec.definition, templated=True)) for spec in suite.assertions]
+        self._any_shared_counts = any(assertion.common.weight for _, assertion in self._shared)
+        self._kinds_asked: set[object] = set()
+
+    def check_suite(self) -> None:
+        """Finds what is wrong whichever cases are selected."""
+        suite = self._suite
+        context = Context("", output_schema=self._schema, tools=suite.prompt.tools)
+        for spec, assertion in self._shared:
+            self._check_has_a_model(spec)
+            self._refuse_hidden_fields(spec, assertion)
+            for problem in () if suite.cases else inspect_without_case(assertion, context).errors:
+                self._findings.add("error", problem, spec.source)
+        for problem in calibration_problems(suite):
+            self._findings.add("error", problem)
+
+    def check_case(self, case: Case, rendered: Rendered) -> None:
+        """Raises Overrun."""
+        own = [(spec, Assertion(spec.definition)) for spec in case.assertions]
+        if not self._any_shared_counts and not any(assertion.common.weight for _, assertion in own):
+            self._refuse_unchecked(case, has_assertions=bool(own or self._shared))
+        context = preview_context(self._suite, case, rendered, self._schema)
+        for spec, assertion in self._shared:
+            self._try(spec, assertion, case, context)
+        for spec, assertion in own:
+            self._check_has_a_model(spec)
+            self._try(spec, assertion, case, context)
+
+    def _refuse_unchecked(self, case: Case, *, has_assertions: bool) -> None:
+        if has_assertions:
+            message = "each assertion of this case has `weight: 0`, so it could never fail"
+            self._findings.error(message, "Give one a weight above 0.", case.source)
+        else:
+            message = "this case has no assertion, so it could never fail"
+            self._findings.error(message, "Add `assertions` to it or to the suite.", case.source)
+
+    def _check_has_a_model(self, spec: AssertionSpec) -> None:
+        if self._suite.default_judge:
+            return
+        for key in models_in(spec.definition):
+            if key.model is None:
+                hint = f"Add `{key.path[-1]}: PROVIDER/MODEL`, or `defaults.judge` in {CONFIG}."
+                self._findings.error("this judge has no model", hint, spec.source)
+
+    def _refuse_hidden_fields(self, spec: AssertionSpec, assertion: Assertion) -> None:
+        for name in sorted(assertion.variables & ANSWER & self._names):
+            is_the_same_text = self._suite.output and self._suite.output.text.removeprefix("case.") == name == "output"
+            if not is_the_same_text:
+                message = f"`{name}` here is the model's, but the cases have a field of that name too"
+                hint = f"Write {{{{case.{name}}}}} for the case's field. For the model's, rename the field."
+                self._findings.error(message, hint, spec.source)
+
+    def _try(self, spec: AssertionSpec, assertion: Assertion, case: Case, context: Context) -> None:
+        try:
+            inspection = inspect(assertion, context)
+        except Overrun:
+            raise
+        except Problem as unfilled:
+            self._report_unfilled(unfilled, spec, assertion, case)
+            return
+        for problem in inspection.errors:
+            depends_on_the_case = assertion.variables or case.documents or (assertion.turn and self._suite.conversation)
+            self._findings.add("error", problem, case.source if depends_on_the_case else spec.source)
+        for problem in inspection.warnings:
+            self._findings.add("warning", problem, spec.source)
+        for planned in inspection.requests:
+            self._ask_provider(planned, case, case.source if case.documents else spec.source)
+
+    def _report_unfilled(self, problem: Problem, spec: AssertionSpec, assertion: Assertion, case: Case) -> None:
+        unknown = assertion.variables - ANSWER - self._names
+        if unknown and isinstance(problem, TemplateError):
+            self._findings.add("error", no_case_has(min(unknown), self._names), spec.source)
+        else:
+            message = f"{problem.message} (for the assertion at {spec.source.file}:{spec.source.line})"
+            self._findings.error(message, problem.hint, case.source)
+
+    def _ask_provider(self, planned: PlannedRequest, case: Case, source: Source) -> None:
+        named, request = planned
+        model = named or self._suite.default_judge
+        kind = (model, source, case.documents)
+        if model and kind not in self._kinds_asked:
+            self._kinds_asked.add(kind)
+            check_refusal(self._project, self._findings, model, request, source)
