@@ -2,7 +2,7 @@
 
 import pytest
 from support.github_project import GOOD, HARMFUL, HARMLESS, PROMPT
-from support.github_runner import TOKEN
+from support.github_runner import REPOSITORY, TOKEN
 from support.github_server import basic, git
 
 
@@ -66,3 +66,18 @@ def test_a_regression_can_be_accepted_or_not_looked_for(repository, regression, 
     repository.push("change", {PROMPT: HARMFUL})
     step = repository.run_pull_request(inputs={"regression": regression, "github-token": token})
     assert (step.exit_code, verdict(step), step.messages("error")) == (0, ("passed", regressed), "")
+
+
+@pytest.mark.parametrize(("is_trusted", "status", "comments"), [(True, "failed", 1), (False, "inconclusive", 0)])
+def test_a_server_with_a_private_authority_is_trusted_through_ssl_cert_file(repository, is_trusted, status, comments):
+    repository.push("change", {PROMPT: HARMFUL})
+    payload = repository.pull_request()
+    workspace = repository.checkout()
+    with repository.over_tls() as (url, authority):
+        git(workspace, "remote", "set-url", "origin", f"{url}/{REPOSITORY}")
+        env = {"GITHUB_SERVER_URL": url, "GITHUB_API_URL": f"{url}/api/v3"}
+        if is_trusted:
+            env["SSL_CERT_FILE"] = str(authority)
+        step = repository.run(workspace, "pull_request", payload, env=env)
+    assert step.outputs["status"] == status
+    assert len(repository.comments) == comments

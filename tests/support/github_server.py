@@ -2,9 +2,11 @@
 
 import json
 import os
+import ssl
 import subprocess
 import threading
 from base64 import b64encode
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -101,6 +103,28 @@ class GitHub:
     def run_pull_request(self, *, owner=REPOSITORY, **options):
         payload = self.pull_request(owner=owner)
         return self.run(self.checkout(), "pull_request", payload, **options)
+
+    @contextmanager
+    def over_tls(self):
+        """The same GitHub at an https address, as an Enterprise Server. Gives that address and its own authority."""
+        authority, key, certificate = (self.folder / name for name in ("authority.pem", "key.pem", "server.pem"))
+        request = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        authority_key = self.folder / "authority-key.pem"
+        own = ["-subj", "/CN=Test authority", "-keyout", authority_key, "-out", authority]
+        subprocess.run([*request, *own], check=True, capture_output=True)
+        signed = ["-subj", "/CN=127.0.0.1", "-keyout", key, "-out", certificate, "-CA", authority]
+        signed += ["-CAkey", authority_key, "-addext", "subjectAltName=IP:127.0.0.1"]
+        subprocess.run([*request, *signed, "-addext", "basicConstraints=CA:FALSE"], check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+            server.github = self
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+            try:
+                yield f"https://127.0.0.1:{server.server_port}", authority
+            finally:
+                server.shutdown()
 
     def say(self, body, user):
         self.comments.append({"id": len(self.comments) + 1, "body": body, "user": user})

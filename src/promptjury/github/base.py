@@ -3,8 +3,12 @@
 import os
 import re
 from base64 import b64encode
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import certifi
 
 from promptjury.common.problems import Aborted, Problem
 from promptjury.github.event import Event
@@ -83,15 +87,28 @@ def _fetch(token: str, *revisions: str, depth: int = 1) -> None:
     flags = ["--no-tags", "--no-recurse-submodules", "--no-auto-gc"]
     if _git("rev-parse", "--is-shallow-repository") == "true":
         flags.append(f"--depth={depth}")
-    git(Path.cwd(), "fetch", *flags, "--", "origin", *revisions, env=_fetch_environment(token))
+    with _authorities() as authorities:
+        git(Path.cwd(), "fetch", *flags, "--", "origin", *revisions, env=_fetch_environment(token, authorities))
 
 
-def _fetch_environment(token: str) -> dict[str, str]:
+@contextmanager
+def _authorities() -> Iterator[Path | None]:
+    """Git does not read SSL_CERT_FILE. This is a file for it with those authorities, and with the public ones too."""
+    private = Path(os.environ.get("SSL_CERT_FILE", ""))
+    if not private.is_file():
+        yield None
+        return
+    with TemporaryDirectory() as folder:
+        bundle = Path(folder, "authorities.pem")
+        bundle.write_bytes(private.read_bytes() + b"\n" + Path(certifi.where()).read_bytes())
+        yield bundle
+
+
+def _fetch_environment(token: str, authorities: Path | None) -> dict[str, str]:
     """Git's settings as environment variables, which keeps the token out of files, process lists and errors."""
     settings = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", str(_STALLED_SECONDS))]
-    certificates = os.environ.get("SSL_CERT_FILE")
-    if certificates:  # git does not read this variable, and an Enterprise Server often has a private authority
-        settings.append(("http.sslCAInfo", certificates))
+    if authorities:
+        settings.append(("http.sslCAInfo", str(authorities)))
     if token:
         server = os.environ.get("GITHUB_SERVER_URL", "https://github.com")
         header = f"http.{server}/.extraheader"

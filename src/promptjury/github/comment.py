@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import certifi
 import httpx
 from pyreqwest.client import SyncClientBuilder
 from pyreqwest.compatibility.httpx import SyncHttpxTransport
@@ -44,6 +46,9 @@ def post_comment(text: str, pull_request: int, token: str, key: str) -> None:
 
 def _client(token: str) -> httpx.Client:
     """The transport reads the proxy variables, because httpx raises on forms of them that runners really have."""
+    builder = SyncClientBuilder().follow_redirects(False)
+    # SSL_CERT_FILE replaces the system's authorities, and may have been set for a model's server alone.
+    builder = builder.add_root_certificate_pem(Path(certifi.where()).read_bytes())
     return httpx.Client(
         base_url=os.environ.get("GITHUB_API_URL", "https://api.github.com"),
         headers={
@@ -54,7 +59,7 @@ def _client(token: str) -> httpx.Client:
         },
         timeout=_TIMEOUT_SECONDS,
         event_hooks={"response": [_raise_for_status]},
-        transport=SyncHttpxTransport(SyncClientBuilder().follow_redirects(False).build()),
+        transport=SyncHttpxTransport(builder.build()),
         trust_env=False,
     )
 
