@@ -1,27 +1,27 @@
-"""From assertions to an attempt's outcome, and from attempts to a case's."""
+"""From the outcomes of a case's attempts to the outcome of the case."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from promptjury.gate.statistics import exact
 from promptjury.model.attempt import Attempt, Outcome
-from promptjury.model.grades import AssertionResult
 from promptjury.model.suite import Sampling
 
 
-def attempt_outcome(assertions: Sequence[AssertionResult]) -> Outcome:
-    unmet = {assertion.status for assertion in assertions if not assertion.passed}
-    return "failed" if "completed" in unmet else "errored" if unmet else "passed"
-
-
 def case_outcome(attempts: Sequence[Attempt], sampling: Sampling) -> Outcome:
-    """Errored where the errored attempts could have changed it."""
-    statuses = [attempt.status for attempt in attempts]
-    if _enough(statuses.count("passed"), len(statuses), sampling):
+    return reduce_outcomes([attempt.status for attempt in attempts], sampling)
+
+
+def reduce_outcomes(outcomes: Sequence[Outcome], sampling: Sampling) -> Outcome:
+    """The result is `errored` where the errored samples could have changed it."""
+    passed = outcomes.count("passed")
+    if _is_enough(passed, len(outcomes), sampling):
         return "passed"
-    return "errored" if _enough(len(statuses) - statuses.count("failed"), len(statuses), sampling) else "failed"
+    if _is_enough(passed + outcomes.count("errored"), len(outcomes), sampling):
+        return "errored"
+    return "failed"
 
 
-def _enough(passed: int, total: int, sampling: Sampling) -> bool:
+def _is_enough(passed: int, total: int, sampling: Sampling) -> bool:
     match sampling.reducer:
         case "all":
             return passed == total
@@ -31,8 +31,3 @@ def _enough(passed: int, total: int, sampling: Sampling) -> bool:
             return 2 * passed > total
         case "minimum_pass_rate":
             return passed >= exact(sampling.minimum_pass_rate or 0) * total
-
-
-def mean(scores: Iterable[float | None]) -> float | None:
-    known = [score for score in scores if score is not None]
-    return sum(known) / len(known) if known else None

@@ -1,27 +1,17 @@
-"""Exact one-sided tests and intervals. docs/gate.md explains the method."""
+"""Intervals and tests. docs/gate.md explains the method."""
 
-from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import count
-from math import comb, sqrt
-from typing import NamedTuple
+from math import comb, erfc, sqrt
 
-ALPHA = Fraction(1, 40)
-"""For each of the two stages, so that together they raise at most 5% false alarms."""
-CONFIRMATION_SAMPLES = 8
+from promptjury.model.comparison import Difference
+from promptjury.model.figures import rounded
 
 _Z = 1.959963984540054
-_PRECISION_BITS = 128
-
-
-class Stratum(NamedTuple):
-    """One case's samples."""
-
-    base_passed: int
-    base_failed: int
-    head_passed: int
-    head_failed: int
+"""95% of a normal distribution lies within this many standard deviations of its mean."""
+_FIRST_T_QUANTILES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+_LOSS_LEVELS = 8
+_MOST_LOSSES_COUNTED_EXACTLY = 200
 
 
 def exact(number: float) -> Fraction:
@@ -30,66 +20,89 @@ def exact(number: float) -> Fraction:
 
 
 def wilson(passed: int, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a rate."""
     if not total:
         return 0.0, 1.0
-    centre, spread = passed + _Z**2 / 2, _Z * sqrt(passed * (total - passed) / total + _Z**2 / 4)
-    return round(max((centre - spread) / (total + _Z**2), 0), 4) + 0.0, round(
-        min((centre + spread) / (total + _Z**2), 1), 4
-    )
+    centre = passed + _Z**2 / 2
+    spread = _Z * sqrt(passed * (total - passed) / total + _Z**2 / 4)
+    low = (centre - spread) / (total + _Z**2)
+    high = (centre + spread) / (total + _Z**2)
+    return rounded(max(low, 0), 4), rounded(min(high, 1), 4)
 
 
-def p_worse(strata: Iterable[Stratum]) -> Fraction:
-    """How often the base would pass at least this much if each case's passes fell on the two sides at random.
+def mean_margin(values: Sequence[float]) -> float | None:
+    """Half the width of Student's 95% interval for the mean. One value has no interval."""
+    size = len(values)
+    if size < 2:
+        return None
+    mean = sum(values) / size
+    variance = sum((value - mean) ** 2 for value in values) / (size - 1)
+    return _t_quantile(size - 1) * sqrt(variance / size)
 
-    This is the exact Cochran-Mantel-Haenszel test: McNemar's for one sample a side, and Fisher's for one case.
+
+def _t_quantile(freedom: int) -> float:
+    if freedom in _FIRST_T_QUANTILES:
+        return _FIRST_T_QUANTILES[freedom]
+    # Abramowitz and Stegun, formula 26.7.5.
+    first = (_Z**3 + _Z) / 4
+    second = (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96
+    third = (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384
+    return _Z + first / freedom + second / freedom**2 + third / freedom**3
+
+
+def rate_difference(fixed: int, broken: int, cases: int) -> Difference:
+    """The change in a pass rate, paired by case."""
+    squares = fixed + broken - (fixed - broken) ** 2 / cases
+    # Where few cases changed, the plain formula claims too much. This floor matches Wilson's interval for none.
+    margin = _Z * sqrt(max(squares, _Z**2)) / cases
+    return _difference(Fraction(100 * (fixed - broken), cases), 100 * margin, cases)
+
+
+def score_difference(changes: Sequence[float]) -> Difference:
+    """The change in a mean score, from each case's change."""
+    margin = mean_margin(changes)
+    return _difference(sum(changes) / len(changes), 200 if margin is None else margin, len(changes))
+
+
+def _difference(points: float | Fraction, margin: float, cases: int) -> Difference:
+    low = max(points - margin, -100)
+    high = min(points + margin, 100)
+    return Difference(rounded(points), (rounded(low), rounded(high)), cases)
+
+
+def chance_of_loss(losses: Sequence[float]) -> float:
+    """How often the cases would lose this much in all, if each were as likely to gain what it lost.
+
+    A gain is a negative loss. For passes and failures this is McNemar's exact one-sided test.
     """
-    weights, observed = [1], 0  # weights[k]: the ways for the base to get k more passes than the least it can
-    for stratum in strata:
-        base, head = stratum.base_passed + stratum.base_failed, stratum.head_passed + stratum.head_failed
-        passes = stratum.base_passed + stratum.head_passed
-        least = max(0, passes - head)
-        ways = [comb(base, k) * comb(head, passes - k) for k in range(least, min(base, passes) + 1)]
-        if len(ways) > 1:
-            weights, dropped = _bounded(_convolve(weights, ways))
-            observed += stratum.base_passed - least - dropped
-    return Fraction(sum(weights[max(observed, 0) :]), sum(weights))
+    changes = [loss for loss in losses if loss]
+    if not changes:
+        return 1.0
+    if len(changes) > _MOST_LOSSES_COUNTED_EXACTLY:
+        deviations = sum(changes) / sqrt(sum(loss * loss for loss in changes))
+        return erfc(deviations / sqrt(2)) / 2
+
+    largest = max(map(abs, changes))
+    if all(abs(loss) == largest for loss in changes):
+        lost = sum(loss > 0 for loss in changes)
+        return sum(comb(len(changes), more) for more in range(lost, len(changes) + 1)) / (1 << len(changes))
+
+    observed = 0
+    ways = [1]  # ways[n] counts the choices of losing cases whose sizes add up to n
+    for loss in changes:
+        size = max(round(_LOSS_LEVELS * abs(loss) / largest), 1)
+        if loss > 0:
+            observed += size
+        padding = [0] * size
+        ways = [gaining + losing for gaining, losing in zip(ways + padding, padding + ways, strict=True)]
+    return sum(ways[observed:]) / sum(ways)
 
 
-def _convolve(weights: list[int], ways: list[int]) -> list[int]:
-    result = [0] * (len(weights) + len(ways) - 1)
-    for shift, way in enumerate(ways):
-        result[shift : shift + len(weights)] = [
-            total + way * weight for total, weight in zip(result[shift:], weights, strict=False)
-        ]
-    return result
+def pass_at_k(passed: int, samples: int, k: int) -> Fraction:
+    """The chance that some one of k of these samples passes (Chen et al. 2021)."""
+    return 1 - Fraction(comb(samples - passed, k), comb(samples, k))
 
 
-def _bounded(weights: list[int]) -> tuple[list[int], int]:
-    """With hundreds of changed cases, keep 38 digits, so that time does not grow with the cube of their number."""
-    excess = weights[len(weights) // 2].bit_length() - _PRECISION_BITS
-    if excess < 32:
-        return weights, 0
-    scaled = [weight >> excess for weight in weights]
-    first = next(index for index, weight in enumerate(scaled) if weight)
-    return [weight for weight in scaled if weight], first
-
-
-def confirmation_samples(flips: int) -> int:
-    """Samples a side: eight, or more where so many cases flipped that eight could confirm none."""
-    return next(n for n in count(CONFIRMATION_SAMPLES) if comb(2 * n, n) >= flips / ALPHA)
-
-
-def detectable_drop(flips: int) -> int:
-    """How many cases must turn from pass to fail, on top of this many flips by chance, for McNemar's test to see it
-    four times in five."""
-    worse = bisect_left(range(flips + 1), True, key=lambda heads: _at_least(heads, flips) < Fraction(4, 5)) - 1
-    return bisect_left(
-        range(7 + 4 * int(sqrt(flips) + 1)), True, key=lambda n: _at_least(worse + n, flips + n) <= ALPHA
-    )
-
-
-def _at_least(heads: int, tosses: int) -> Fraction:
-    total, ways = 0, comb(tosses, heads)
-    for k in range(heads, tosses + 1):
-        total, ways = total + ways, ways * (tosses - k) // (k + 1)
-    return Fraction(total, 2**tosses)
+def pass_all_k(passed: int, samples: int, k: int) -> Fraction:
+    """The chance that all of k of these samples pass (Yao et al. 2024)."""
+    return Fraction(comb(passed, k), comb(samples, k))

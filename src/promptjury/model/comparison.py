@@ -32,7 +32,7 @@ class Sample(Struct, omit_defaults=True):
 
     status: Outcome
     passed: dict[str, bool] = {}
-    """By the assertion's name. An assertion that errored is left out."""
+    """By the assertion's name. An assertion that errored, or that has no weight, is left out."""
     scores: dict[str, float] = {}
     cost_usd: float | None = None
     latency_ms: float | None = None
@@ -52,6 +52,10 @@ class Draws(Struct):
     failed: int = 0
     errored: int = 0
 
+    @classmethod
+    def of(cls, outcomes: list[Outcome]) -> "Draws":
+        return cls(outcomes.count("passed"), outcomes.count("failed"), outcomes.count("errored"))
+
 
 class Confirmation(Struct):
     """The fresh samples of one case, drawn from both sides at the same time and without the cache."""
@@ -62,6 +66,12 @@ class Confirmation(Struct):
     head: Draws = field(default_factory=Draws)
     pairs: list[SamplePair] = []
     """The samples that `base` and `head` count. Runs from the first release have only the counts."""
+
+    @classmethod
+    def of(cls, pairs: list[SamplePair]) -> "Confirmation":
+        base = Draws.of([pair.base.status for pair in pairs])
+        head = Draws.of([pair.head.status for pair in pairs])
+        return cls(len(pairs), base, head, pairs)
 
 
 class Difference(Struct, frozen=True):
@@ -119,6 +129,8 @@ class Comparison(Struct, kw_only=True):
     """The comparison is one of the run's checks. Otherwise it is only reported."""
     exempt: str | None = None
     """Why there is nothing to compare with, as when the suite is new."""
+    identical: bool = False
+    """Nothing that shapes a request differs from the baseline, so this run cannot raise a false alarm."""
     prompt_diff: str = ""
     """A unified diff of everything that shapes the request."""
     changed_at: Source | None = None

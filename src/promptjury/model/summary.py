@@ -13,6 +13,9 @@ CheckStatus = Literal["passed", "failed", "inconclusive", "skipped"]
 """A check is `skipped` where none of the selected cases concerns it."""
 
 
+KnownFailureState = Literal["failing", "passing", "expired"]
+
+
 class AssertionTally(Struct):
     """How one assertion fared. The three counts are of attempts."""
 
@@ -24,7 +27,7 @@ class AssertionTally(Struct):
     name: str = ""
     """Its label, numbered where a case has several with that label: `contains`, `contains #2`."""
     graded: bool = False
-    """It gave scores between 0 and 100, and not only those two."""
+    """It scores on a scale, and does not just give 100 for a pass and 0 for a failure."""
     mean_score: float | None = None
     """The mean over cases, each of which counts once, rounded to one decimal."""
     score_interval: tuple[float, float] | None = None
@@ -50,7 +53,7 @@ class KnownFailureResult(Struct, frozen=True):
     id: str
     reason: str
     until: date | None
-    state: Literal["failing", "passing", "expired"]
+    state: KnownFailureState
     """The entry of a `passing` case can be removed. An `expired` case counts toward the checks again."""
     source: Source | None = None
 
@@ -70,8 +73,10 @@ class Summary(Struct, kw_only=True):
     scored: int = 0
     """How many cases the mean score covers."""
     total_cost_usd: Decimal | None = None
-    """Candidates and judges, with cached and replayed replies at their recorded cost."""
+    """Of candidates, judges and a simulated user. Cached and replayed replies count at their recorded cost."""
     judge_cost_usd: Decimal | None = None
+    user_cost_usd: Decimal | None = Decimal(0)
+    """Of the model that played the user."""
     avg_cost_usd: Decimal | None = None
     """The mean over the `answered` cases."""
     answered: int = 0

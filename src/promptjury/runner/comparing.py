@@ -1,72 +1,108 @@
-"""Drawing the further samples that a comparison needs."""
+"""Drawing the fresh samples that a comparison needs. comparison/sampling.py chooses them."""
 
+from promptjury.calls.call_id import Stage
 from promptjury.common.tasks import for_each, together
 from promptjury.comparison.pairing import LiveBase
-from promptjury.gate.regression import Screen, confirm, draw
-from promptjury.gate.statistics import ALPHA, CONFIRMATION_SAMPLES, confirmation_samples
-from promptjury.model.comparison import Confirmation
+from promptjury.comparison.sampling import most_fresh_pairs, next_draws
+from promptjury.gate.assessment import Assessor
+from promptjury.gate.evidence import CaseEvidence, Evidence, WantedPairs, sample_of
+from promptjury.gate.outcomes import case_outcome
+from promptjury.grading.sampler import Sampler
+from promptjury.model.comparison import Comparison, Confirmation, Sample, SamplePair
+from promptjury.providers.errors import CallError
 from promptjury.runner.runner import Runner
+from promptjury.targets.target import PreparedCase
 
 
-async def sample_further(runner: Runner, *, is_retry: bool) -> str | None:
+async def sample_further(runner: Runner, *, is_retry: bool = False) -> str | None:
     """Returns why no further call could be made, if that came to pass."""
-    if not isinstance(runner.base, LiveBase):
-        return None
-    halted = None if is_retry else await _redraw_if_stale(runner)
-    return halted or await _confirm_flips(runner, runner.base)
-
-
-def _screen(runner: Runner) -> Screen:
-    screen = Screen()
-    for result in runner.results:
-        screen.add(result)
-    return screen
-
-
-async def _redraw_if_stale(runner: Runner) -> str | None:
-    screen = _screen(runner)
-    looks_worse = screen.any_worse if runner.run.shard else screen.p() <= ALPHA
-    if not (screen.used_cache and runner.run.comparison and looks_worse):
-        return None
-    runner.run.comparison.redrawn = True
-    differing = [result.position for result in runner.results if result.base and result.base.attempts]
-    runner.progress.expect(len(differing), "Drawing both prompts again, uncached")
-    return await runner.run_cases(differing, "refresh", None)
-
-
-async def _confirm_flips(runner: Runner, base: LiveBase) -> str | None:
-    flips = _screen(runner).flips
     run = runner.run
-    comparison = run.comparison
-    assert comparison
-    replay = runner.head.run.client.replay
-    planned = CONFIRMATION_SAMPLES if run.shard else confirmation_samples(len(flips))
-    halts: list[str] = []
+    if run.comparison is None or not isinstance(runner.base, LiveBase):
+        return None
+    rules = run.gate.regression_rules
+    most_pairs = most_fresh_pairs(rules, run.summary.total)
+    if not most_pairs:
+        run.comparison.screen_only = True
+        return None
 
-    async def sample_both(position: int) -> None:
-        result = runner.results.at(position)
+    assessor = Assessor(_compared_cases(runner), rules, run.comparison.runs_compared)
+    drawer = _Drawer(runner, runner.base, run.comparison, {case.position: case for case in assessor.cases})
+    shards = run.shard.count if run.shard else 1
+    while not drawer.halted:
+        batch = next_draws(assessor, most_pairs, shards)
+        if not batch:
+            break
+        await drawer.draw(batch)
+    return drawer.halted
+
+
+def _compared_cases(runner: Runner) -> list[CaseEvidence]:
+    run = runner.run
+    known_failures = run.gate.accepted_ids(run.started_at.date())
+    evidence = Evidence(run)
+    for result in runner.results:
+        if result.id not in known_failures:
+            evidence.add(result)
+    return evidence.cases
+
+
+class _Drawer:
+    """Carries out batches of draws, and adds them to the evidence and to the stored results."""
+
+    def __init__(self, runner: Runner, base: LiveBase, comparison: Comparison, cases: dict[int, CaseEvidence]) -> None:
+        self.halted: str | None = None
+        self._runner = runner
+        self._base = base
+        self._comparison = comparison
+        self._cases = cases
+        self._stage: Stage = "fresh"
+        replay = runner.head.run.client.replay
+        if replay and not replay.has_stage(runner.run.suite, "fresh"):
+            # It was made without a baseline, or by the first release, which drew fewer samples under another name.
+            self._stage = "confirmation"
+
+    async def draw(self, batch: WantedPairs) -> None:
+        if self._stage == "confirmation":
+            self._comparison.screen_only = True
+        self._runner.progress.expect(len(batch), "Running cases again on both sides")
+
+        async def draw_case(position: int) -> None:
+            if not self.halted:
+                await self._draw_case(self._cases[position], batch[position])
+            self._runner.progress.advance(None)
+
+        await for_each(list(batch), draw_case, at_once=self._runner.cases_at_once)
+
+    async def _draw_case(self, case: CaseEvidence, pairs: int) -> None:
+        head = self._runner.head
+        numbers = range(len(case.fresh), pairs)
+        try:
+            head_case = await head.prepare(head.run.suite.cases[case.position])
+            base_case = await self._base.prepare(head_case)
+        except CallError:  # a prompt builder failed this time
+            drawn = [SamplePair(Sample("errored"), Sample("errored")) for _ in numbers]
+        else:
+            drawn = await together([self._draw_pair(base_case, head_case, number) for number in numbers])
+        if not self.halted:
+            case.fresh += drawn
+            self._store(case)
+
+    async def _draw_pair(self, base_case: PreparedCase, head_case: PreparedCase, number: int) -> SamplePair:
+        sides = [(self._base.sampler, base_case), (self._runner.head, head_case)]
+        base, head = await together([self._draw_sample(sampler, prepared, number) for sampler, prepared in sides])
+        return SamplePair(base, head)
+
+    async def _draw_sample(self, sampler: Sampler, prepared: PreparedCase, number: int) -> Sample:
+        sampling = self._runner.run.sampling
+        indexes = range(number * sampling.samples, (number + 1) * sampling.samples)
+        attempts = await together([sampler.attempt(prepared, "off", stage=self._stage, sample=n) for n in indexes])
+        for attempt in attempts:
+            self.halted = self.halted or attempt.halted
+        return sample_of(case_outcome(attempts, sampling), attempts, sampling)
+
+    def _store(self, case: CaseEvidence) -> None:
+        results = self._runner.results
+        result = results.at(case.position)
         assert result and result.base
-        head_case = await runner.head.prepare(runner.head.run.suite.cases[position])
-        sides = (base.sampler, await base.prepare(head_case)), (runner.head, head_case)
-        drawn = result.base.confirmation = result.base.confirmation or Confirmation(planned)
-        for sample in range(drawn.head.passed + drawn.head.failed + drawn.head.errored, drawn.planned):
-            if halts or (not run.shard and confirm(drawn, len(flips)) != "open"):
-                break
-            old, new = await together(
-                [sampler.attempt(case, "off", stage="confirmation", sample=sample) for sampler, case in sides]
-            )
-            halts.extend(attempt.halted for attempt in (old, new) if attempt.halted)
-            draw(drawn.base, old.status)
-            draw(drawn.head, new.status)
-        if replay and drawn.planned in (drawn.base.errored, drawn.head.errored):
-            result.base.confirmation = None
-            comparison.screen_only = True
-        runner.results.put(result)
-        runner.progress.advance(None)
-
-    if flips:
-        runner.progress.expect(len(flips), "Confirming flips on fresh samples")
-        await for_each(list(flips), sample_both, at_once=runner.cases_at_once)
-    elif replay and not replay.has_comparison(run.suite):
-        comparison.screen_only = any(result.base and result.base.attempts for result in runner.results)
-    return halts[0] if halts else None
+        result.base.confirmation = Confirmation.of(case.fresh)
+        results.put(result)

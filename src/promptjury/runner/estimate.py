@@ -8,10 +8,13 @@ from promptjury.calls.cache import Cache
 from promptjury.calls.client import ModelClient
 from promptjury.calls.pool import Connection, Pool
 from promptjury.common.values import as_text, count
+from promptjury.comparison.sampling import most_fresh_pairs
 from promptjury.comparison.variants import BaseProjects
+from promptjury.grading.definitions import models_needed
 from promptjury.model.messages import Reply, Request, Usage
 from promptjury.model.results import CaseResult
-from promptjury.model.suite import Suite
+from promptjury.model.run import Run
+from promptjury.model.suite import Case, Suite
 from promptjury.model.transcript import total_cost
 from promptjury.model.variant import Variant
 from promptjury.project.project import Project
@@ -29,6 +32,8 @@ _CHARACTERS_PER_TOKEN = 4
 _OUTPUT_TOKENS = 300
 _JUDGE_INSTRUCTION_TOKENS = 400
 _BINARY_DOCUMENT_TOKENS = 1500
+_USUAL_FRESH_SHARE = 0.4
+"""Of one plain run. benchmarks/gate.py measures it."""
 
 
 @dataclass
@@ -41,7 +46,20 @@ class Estimate:
     further_steps: int = 0
     """At most this many follow in tool loops and conversations. The cost leaves them out."""
     cost_usd: Decimal | None = Decimal(0)
-    compares: bool = False
+    usual_fresh_calls: int = 0
+    """What a comparison's fresh samples take after a harmless edit, on a suite with some flaky cases."""
+    most_fresh_calls: int = 0
+    """The most that `max_calls` lets them take."""
+
+    @property
+    def usual_calls(self) -> int:
+        """All the calls of a usual run, the judges' included."""
+        return self.calls + self.judge_calls + self.usual_fresh_calls
+
+    @property
+    def most_calls(self) -> int:
+        """No run makes more calls than this, apart from retries."""
+        return self.calls + self.judge_calls + self.further_steps + self.most_fresh_calls
 
     def add_cost(self, provider: Provider, model: str, usage: Usage) -> None:
         self.cost_usd = total_cost([self.cost_usd, provider.price(model, usage)])
@@ -62,8 +80,11 @@ class Estimate:
                 f"Tool loops and conversations can add up to {count(self.further_steps, 'call')}, "
                 "which this cost leaves out."
             )
-        if self.compares:
-            lines.append("Each case that flips adds up to 16 calls, and their judges', to confirm it.")
+        if self.most_fresh_calls:
+            lines.append(
+                f"With the comparison's fresh samples: usually about {count(self.usual_calls, 'call')} in all, "
+                f"and at most {self.most_calls:,}. The cost leaves those samples out."
+            )
         return "\n".join(lines)
 
 
@@ -82,15 +103,21 @@ async def estimate_plan(project: Project, plan: Plan) -> Estimate:
     replay, _ = open_recordings(project, plan.options, snapshots)
     client = _CountingClient(Pool(plan.options.concurrency), Cache(project.root / FOLDER), replay=replay)
     estimate = client.estimate
-    estimate.compares = any(isinstance(snapshot.baseline, Variant) for snapshot in snapshots)
     services = Services(project, client, BaseProjects(project), NoProgress())
     try:
         for run, snapshot in plan.runs:
             runner = await Runner.open(run, snapshot, Results(Path("/dev/null")), services)
+            differing = []
             for position in positions_of(run, snapshot):
                 result = await runner.run_case(position, plan.options.cache)
                 if not replay:
                     _add_later_calls(estimate, project, snapshot.suite, result)
+                if result.base and result.base.attempts:
+                    differing.append(snapshot.suite.cases[position])
+            if differing and not replay:
+                _add_preference_calls(estimate, project, snapshot.suite, len(differing))
+                if isinstance(snapshot.baseline, Variant):
+                    _add_fresh_calls(estimate, run, snapshot.suite, differing)
             estimate.cached += run.calls.cached + run.calls.replayed
     finally:
         await services.aclose()
@@ -105,9 +132,33 @@ def _add_later_calls(estimate: Estimate, project: Project, suite: Suite, result:
     estimate.further_steps += unanswered * (most_calls(suite, case) - 1)
     asked = _usage(Request("", result.messages))
     usage = Usage(asked.input_tokens + asked.output_tokens + _JUDGE_INSTRUCTION_TOKENS, _OUTPUT_TOKENS)
-    for judge in suite.judges_of(case) * unanswered:
-        estimate.judge_calls += 1
-        estimate.add_cost(project.provider(judge), judge.partition("/")[2], usage)
+    for judge in models_needed(suite, case) * unanswered:
+        _add_judge_call(estimate, project, judge, usage)
+
+
+def _add_preference_calls(estimate: Estimate, project: Project, suite: Suite, cases: int) -> None:
+    """The judge sees both outputs of each case, in both orders."""
+    prefer = suite.gate.regression_rules.prefer
+    judge = prefer and (prefer.provider_id or suite.default_judge)
+    if judge:
+        usage = Usage(2 * _OUTPUT_TOKENS + _JUDGE_INSTRUCTION_TOKENS, _OUTPUT_TOKENS)
+        for _ in range(2 * cases):
+            _add_judge_call(estimate, project, judge, usage)
+
+
+def _add_judge_call(estimate: Estimate, project: Project, judge: str, usage: Usage) -> None:
+    estimate.judge_calls += 1
+    estimate.add_cost(project.provider(judge), judge.partition("/")[2], usage)
+
+
+def _add_fresh_calls(estimate: Estimate, run: Run, suite: Suite, differing: list[Case]) -> None:
+    samples = run.sampling.samples
+    judge_calls = [len(models_needed(suite, case)) for case in differing]
+    longest = max(most_calls(suite, case) for case in differing) + max(judge_calls)
+    most = 2 * most_fresh_pairs(run.gate.regression_rules, run.summary.total) * samples * longest
+    plain_run = samples * (len(differing) + sum(judge_calls))
+    estimate.most_fresh_calls += most
+    estimate.usual_fresh_calls += min(round(_USUAL_FRESH_SHARE * plain_run), most)
 
 
 def _usage(request: Request) -> Usage:

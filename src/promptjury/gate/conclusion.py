@@ -1,0 +1,167 @@
+"""From the evidence of a comparison to its verdict, in words."""
+
+from dataclasses import dataclass
+
+from promptjury.common.values import count, some_of
+from promptjury.gate.assessment import Assessment, Assessor
+from promptjury.gate.concerns import Concern
+from promptjury.gate.flips import Flip
+from promptjury.gate.statistics import chance_of_loss
+from promptjury.gate.trends import Losses
+from promptjury.model import figures
+from promptjury.model.comparison import BrokenRule, Comparison, ComparisonOutcome
+
+_FIRST_RUN_ALPHA = 0.025
+"""For the whole suite, and as much again for all other concerns together."""
+_FEWEST_THAT_SUGGEST_DRIFT = 3
+
+
+@dataclass
+class Conclusion:
+    """The rules as they stand once no more samples will come."""
+
+    comparison: Comparison
+    assessor: Assessor
+    found: Assessment
+
+    def worse_concerns(self) -> dict[Concern, Losses]:
+        worse = {concern: trend.losses for concern, trend in self.found.trends.items() if trend.state == "worse"}
+        if self.comparison.screen_only:
+            for concern in self.assessor.suspects:
+                if concern not in worse and self._first_run_shows(concern):
+                    worse[concern] = concern.trend.first
+        return worse
+
+    def _first_run_shows(self, concern: Concern) -> bool:
+        """Where no fresh samples can be drawn, the first run is all the evidence that there is."""
+        trend = self.found.trends[concern]
+        if trend.state == "clear" and trend.rounds and not concern.is_too_much(trend.losses):
+            return False
+        alpha = _FIRST_RUN_ALPHA / self.assessor.runs_compared
+        if concern is not self.assessor.whole_suite:
+            others = [each for each in self.assessor.concerns[1:] if each.can_be_significant()]
+            alpha /= max(len(others), 1)
+        first = concern.trend.first
+        return concern.is_too_much(first) and chance_of_loss(list(first.by_case.values())) <= alpha
+
+    def broken_rules(self) -> list[BrokenRule]:
+        baseline = self.comparison.baseline
+        found = self.found
+        rules = []
+        if critical := found.critical_regressed:
+            reason = f"{count(len(critical), 'critical case')} regressed against {baseline}: {_ids(critical)}"
+            rules.append(BrokenRule("critical", reason))
+
+        worse = self.worse_concerns()
+        whole_suite = self.assessor.whole_suite
+        same_cases_broke_again = whole_suite in worse and not found.trends[whole_suite].ran_every_case
+        if found.too_many_broke or (same_cases_broke_again and found.regressed):
+            rules.append(BrokenRule("broken", self._too_many_broke()))
+            worse.pop(whole_suite, None)
+        for concern, losses in worse.items():
+            rule = concern.broken_rule(losses, baseline)
+            if concern is whole_suite and found.down:
+                rule = BrokenRule(rule.rule, f"{rule.reason}: {_ids(found.down)} went from pass to fail")
+            rules.append(rule)
+        return rules
+
+    def _too_many_broke(self) -> str:
+        regressed = self.found.regressed
+        reason = f"{count(len(regressed), 'case')} regressed against {self.comparison.baseline}"
+        if self.comparison.unconfirmed:
+            reason = f"at least {reason}"
+        if fixed := self.comparison.fixed:
+            reason += f", more than {count(fixed, 'fixed case')} can make up for"
+        return f"{reason}: {_ids(regressed)}"
+
+    def doubts(self) -> list[str]:
+        """Why missing samples or figures could hide a failure."""
+        doubts = [
+            f"{increase.subject} of some cases is unknown{increase.remedy}"
+            for increase in self.assessor.increases
+            if not increase.is_measured
+        ]
+        pending = self.found.pending
+        if self.comparison.screen_only:
+            if critical := [flip for flip in pending if flip.case.critical and flip.case.went_down]:
+                cases = count(len(critical), "critical case")
+                doubts.append(f"{cases} went from pass to fail and could not be run again ({_ids(critical)})")
+            return doubts
+
+        if errored := [flip for flip in pending if flip.state == "errored"]:
+            doubts.append(f"the fresh samples of {count(len(errored), 'changed case')} errored ({_ids(errored)})")
+        # A case that has looked broken in only some of its samples is reported as unconfirmed instead.
+        if unfinished := [flip for flip in pending if flip.state == "open" and flip.size == 1]:
+            doubts.append(f"`max_calls` left too few calls to confirm {_ids(unfinished)}")
+        for concern, trend in self.found.trends.items():
+            if trend.state == "errored" and not errored:
+                doubts.append(f"too many of the fresh samples for {concern.subject} errored")
+            elif trend.state == "open" and not trend.rounds and not unfinished:
+                doubts.append(f"`max_calls` left too few calls to check {concern.subject}")
+        return doubts
+
+    def unchecked(self) -> list[str]:
+        """What a reader must know to trust a comparison that did not fail."""
+        notes = []
+        comparison = self.comparison
+        unfinished = [concern for concern, trend in self.found.trends.items() if trend.state in ("open", "errored")]
+        if comparison.screen_only and (comparison.unconfirmed or unfinished):
+            notes.append("The changed cases could not be run again, so a small regression may have been missed.")
+        elif unfinished:
+            subjects = some_of([concern.subject for concern in unfinished])
+            notes.append(f"Sampling ended before it had settled whether {subjects} got worse.")
+
+        change = comparison.net_change
+        is_close = comparison.unconfirmed or any(trend.ran_every_case for trend in self.found.trends.values())
+        if change and change.points < 0 and is_close:
+            notes.append(f"The result is close: a drop of up to {-change.interval[0]:g} points cannot be ruled out.")
+
+        drifted = [flip for flip in self.found.down if flip.state == "cleared" and not flip.better_passes]
+        if len(drifted) >= max(_FEWEST_THAT_SUGGEST_DRIFT, 2 * len(self.found.up)):
+            notes.append(
+                f"{count(len(drifted), 'case')} that passed on the baseline at first failed there when run again. "
+                "The model may have changed since its replies were cached; `--cache refresh` renews them."
+            )
+        return notes
+
+    def outcome_of_a_pass(self) -> ComparisonOutcome:
+        comparison = self.comparison
+        assert comparison.net_change
+        lowest_change = comparison.net_change.interval[0]
+        scores_rose = any(score.graded and score.change.interval[0] > 0 for score in comparison.scores)
+        is_preferred = comparison.preference is not None and comparison.preference.outcome == "better"
+        if lowest_change > 0:
+            return "better"
+        if comparison.regressed or (comparison.unconfirmed and comparison.fixed >= comparison.unconfirmed):
+            return "mixed"
+        if comparison.unconfirmed and comparison.screen_only:
+            return "unknown"
+        return "better" if scores_rose or is_preferred else "same"
+
+    def reason_of_a_pass(self) -> str:
+        comparison = self.comparison
+        assert comparison.net_change
+        baseline = comparison.baseline
+        cases = self.assessor.cases
+        if all(case.same_request for case in cases):
+            return f"no regression against {baseline}; every request is the same"
+        if not (comparison.regressed or comparison.unconfirmed or comparison.fixed):
+            if not any(case.first.base.status == "passed" for case in cases):
+                return f"no regression against {baseline}; it passes no case under today's assertions either"
+            if comparison.outcome == "same":
+                return f"no regression against {baseline} in {count(len(cases), 'case')}"
+
+        counts = f"{comparison.fixed:,} fixed, {comparison.regressed:,} broken"
+        if comparison.unconfirmed:
+            counts += f", {comparison.unconfirmed:,} unconfirmed"
+        verdicts = {
+            "better": "better than",
+            "mixed": "a mixed result against",
+            "unknown": "no clear regression against",
+        }
+        verdict = verdicts.get(comparison.outcome, "no regression against")
+        return f"{verdict} {baseline}; {figures.difference(comparison.net_change)}: {counts}"
+
+
+def _ids(flips: list[Flip]) -> str:
+    return some_of([flip.case.id for flip in flips])
