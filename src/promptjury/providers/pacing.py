@@ -7,27 +7,28 @@ when it turns, so the gap soon settles just above the provider's limit.
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from typing import NamedTuple
 
-FLOOD_REFUSALS = 8
-FLOOD_CALLS = 16
+FLOOD_REFUSALS = 10
+FLOOD_CALLS = 20
 """Pacing starts when FLOOD_REFUSALS of this many calls in a row are refused."""
 
 FIRST_GAP = 0.008
 SHORTEST_GAP = 0.0005
 LONGEST_GAP = 1.0
-SMALLEST_STEP = 0.03
+SMALLEST_STEP = 0.02
 LARGEST_STEP = 1.0
 
-STEADY_SECONDS = 2.0
-STEADY_CALLS = 20
+STEADY_SECONDS = 0.5
+STEADY_CALLS = 12
 """A settled gap is held for STEADY_SECONDS and for this many calls before a narrower one is tried."""
 FEWEST_CALLS = 3
 """A limiter that allows no burst refuses every second call that is too early, so fewer calls prove nothing."""
 MOST_WIDENINGS = 10
 """If so many in a row do not end the refusals, the pace is not their cause."""
-TIMER_SLACK = 0.001
-"""A timer fires up to this late, so the end of a gap is waited out by yielding to the event loop."""
+SHORTEST_PAUSE = 0.25
+"""As a share of the gap."""
 
 
 def now() -> float:
@@ -44,6 +45,7 @@ class Turn(NamedTuple):
 class Pacer:
     def __init__(self) -> None:
         self._queue = asyncio.Lock()
+        self._refusal_came = asyncio.Event()
         self._last_turn = Turn(0, 0)
         self._refused: deque[int] = deque(maxlen=FLOOD_REFUSALS)
         """The numbers of the latest calls that were refused."""
@@ -53,7 +55,7 @@ class Pacer:
         self._gap = 0.0
         """The seconds between calls. It is 0 while they go out freely."""
         self._pause = 0.0
-        """A longer wait, for as long as every call is refused. An outage says nothing of the rate."""
+        """The wait after a refused call. It starts short, as that call used none of the limit, and grows in an outage."""
         self._step = LARGEST_STEP
         self._widenings = 0
         """Since the gap was last narrowed."""
@@ -81,9 +83,10 @@ class Pacer:
         if follows_a_refusal:
             self._pause = min(max(self._pause, self._gap) * 1.5, LONGEST_GAP)
         else:
-            self._pause = 0
             self._widen(turn)
+            self._pause = self._gap * max(self._step, SHORTEST_PAUSE)
         self._calm_since = Turn(self._last_turn.number, now())
+        self._refusal_came.set()
 
     def stop_pacing(self) -> None:
         self._gap = 0
@@ -95,6 +98,7 @@ class Pacer:
 
     def _start_pacing(self) -> None:
         self._gap = FIRST_GAP
+        self._pause = FIRST_GAP
         self._step = LARGEST_STEP
         self._widenings = 1
         self._widened_after = self._last_turn.number
@@ -104,11 +108,13 @@ class Pacer:
         if self._gap and self._has_been_calm():
             self._narrow()
         while (remaining := self._next_time() - now()) > 0:
-            await asyncio.sleep(max(remaining - TIMER_SLACK, 0))
+            self._refusal_came.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._refusal_came.wait(), remaining)
 
     def _next_time(self) -> float:
         was_refused = self._last_turn.number in self._refused
-        wait = max(self._gap, self._pause) if was_refused else self._gap
+        wait = self._pause if was_refused else self._gap
         return self._last_turn.time + wait
 
     def _has_been_calm(self) -> bool:
