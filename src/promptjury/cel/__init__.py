@@ -9,14 +9,11 @@ from promptjury.cel.errors import Deferred, EvaluationError, EvaluationOverrun, 
 from promptjury.cel.program import Program
 from promptjury.cel.typecheck.results import Schema, Typed, TypeIssue
 
-Finding = TypeIssue
-
 __all__ = [
     "Deferred",
     "EvaluationError",
     "EvaluationOverrun",
     "ExpressionError",
-    "Finding",
     "Program",
     "Schema",
     "TypeIssue",

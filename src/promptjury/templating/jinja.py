@@ -1,7 +1,7 @@
 """Templates in Jinja's syntax."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -15,9 +15,12 @@ from promptjury.templating.jinja_variables import find_uses, find_variables
 from promptjury.templating.sandbox import Sandbox, to_json
 from promptjury.templating.template import IncludedTexts, Template, TemplateError, join_within_limit, missing_include
 
+Dialect = Callable[[Mapping[str, str]], Sandbox]
+"""Makes a sandbox from the included texts."""
+
 
 class JinjaTemplate(Template):
-    def __init__(self, text: str, included: IncludedTexts, dialect: type[Sandbox] = Sandbox) -> None:
+    def __init__(self, text: str, included: IncludedTexts, dialect: Dialect = Sandbox) -> None:
         super().__init__(text)
         sandbox = _sandbox(dialect, included)
         with _compile_errors():
@@ -51,7 +54,7 @@ class JinjaTemplate(Template):
 
 
 @lru_cache(maxsize=64)
-def _sandbox(dialect: type[Sandbox], included: IncludedTexts) -> Sandbox:
+def _sandbox(dialect: Dialect, included: IncludedTexts) -> Sandbox:
     return dialect(dict(included))
 
 

@@ -71,13 +71,13 @@ def _case_key(check: Check) -> dict[str, Any]:
 def _equals(check: Check) -> dict[str, Any]:
     if not isinstance(check.value, dict | list):
         return {"type": "exact_match", "value": check.text}
-    return {"type": "schema", "strict": True, "schema": {"const": check.value}}
+    return {"type": "is_json", "strict": True, "schema": {"const": check.value}}
 
 
 def _is_json(check: Check) -> dict[str, Any]:
     if not check.value:
         return {"type": "is_json", "strict": True}
-    return {"type": "schema", "strict": True, "schema": _schema(check)}
+    return {"type": "is_json", "strict": True, "schema": _schema(check)}
 
 
 def _contains_json(check: Check) -> dict[str, Any]:

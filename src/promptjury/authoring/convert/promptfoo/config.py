@@ -92,7 +92,7 @@ class Config:
 
     def items(self, node: Node) -> list[Node]:
         """The items of a list, each after its `$ref`. A YAML or JSON file stands for the items in it."""
-        items = []
+        items: list[Node] = []
         for item in map(self.follow, items_at(self.follow(node))):
             if is_file_reference(item.value) and item.value.endswith(DATA_SUFFIXES):
                 with self.conversion.carrying(item):

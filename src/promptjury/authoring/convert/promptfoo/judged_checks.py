@@ -16,8 +16,6 @@ _FACTUALITY = (
     "The reply agrees with the expected answer on the facts. It may say less or more than that answer, "
     "but it must not contradict it."
 )
-_CONTEXT_RECALL = "The context supports each statement of the expected answer. Judge the context, and not the reply."
-_CONTEXT_RELEVANCE = "The context is needed to answer the request. Judge the context, and not the reply."
 
 
 def _grader(check: Check, kind: str) -> Model | None:
@@ -125,11 +123,12 @@ def _context_faithfulness(check: Check) -> dict[str, Any]:
 
 
 def _context_recall(check: Check) -> dict[str, Any]:
-    return _judge(check, _threshold(check, 0.5), rubric=_CONTEXT_RECALL, expected=check.text, context=_context(check))
+    evidence = {"expected": check.text, "context": _context(check)}
+    return _judge(check, _threshold(check, 0.5), template="context_completeness", **evidence)
 
 
 def _context_relevance(check: Check) -> dict[str, Any]:
-    return _judge(check, _threshold(check, 0.5), rubric=_CONTEXT_RELEVANCE, context=_context(check))
+    return _judge(check, _threshold(check, 0.5), template="context_relevance", context=_context(check))
 
 
 JUDGED_CHECKS: dict[str, Callable[[Check], dict[str, Any]]] = {

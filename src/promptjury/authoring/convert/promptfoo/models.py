@@ -138,7 +138,7 @@ def _parameters(config: Config, node: Node, vendor: str, model: str, settings: d
             continue
         value = config.value(Node(written, node.source), read_files=True)
         if key in _NESTED_PARAMETERS and isinstance(value, dict):
-            parameters |= {_RENAMED_PARAMETERS.get(name, name): each for name, each in value.items()}
+            parameters |= {_RENAMED_PARAMETERS.get(name) or name: each for name, each in value.items()}
         elif key in _PARAMETERS or key in _RENAMED_PARAMETERS:
             parameters[_RENAMED_PARAMETERS.get(key, key)] = value
         else:

@@ -25,7 +25,7 @@ from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
 
 _UNSUPPORTED_KEYS = {
-    "redteam": "Run `promptfoo redteam generate`, keep the tests that matter with checks of your own, and convert those.",
+    "redteam": "Generate the attacks with promptfoo, give those that matter your own assertions, and convert them.",
     "extensions": "Do the setting up before `promptjury run`, or in the target's `setup`.",
     "nunjucksFilters": "Build the prompts that use these filters with `prompt.command`.",
 }
