@@ -16,7 +16,7 @@ from promptjury.loading.expressions import read_expression
 from promptjury.loading.fields import fields_read_by_suite, fields_searched_for
 from promptjury.loading.graders import GraderReader
 from promptjury.loading.manifests import read_manifest
-from promptjury.loading.policies import read_gate
+from promptjury.loading.policies import fit_gate_to_cases, read_gate
 from promptjury.model.suite import Calibration, Case, Classifier, Expression, Prompt, Sampling, Suite
 from promptjury.project.discovery import SuiteFile
 from promptjury.project.findings import Findings
@@ -96,6 +96,11 @@ class SuiteReader:
 
         if requests_failed or cases_failed or self._keys.mistakes_in("conversation", *_CASE_KEYS):
             return Loaded(suites, Phase.NOTHING)
+
+        errors = findings.errors
+        suites = [fit_gate_to_cases(findings, each, self.node) for each in suites]
+        gate_failed = gate_failed or findings.errors > errors
+
         if grading_failed or self._keys.mistakes_in(*_GRADING_KEYS):
             return Loaded(suites, Phase.REQUESTS)
         if gate_failed or self._keys.mistakes_in(*_GATE_KEYS):

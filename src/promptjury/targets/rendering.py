@@ -22,7 +22,7 @@ from promptjury.templating import Template, compile_template
 _ROLE_LINE = re.compile(
     r"""
     ^[ \t]* \#? [ \t]*
-    (?P<role> system | developer | user | assistant | \{\{ [^{}\n]* role [^{}\n]* \}\} )
+    (?P<role> system | developer | user | assistant | \{\{ [^{}\n]* \brole\b [^{}\n]* \}\} )
     (?: \[ (?: name="?(?P<name>[^"\]\n]*)"? )? [^\]\n]* \] )?
     [ \t]* : [ \t]*$
     """,

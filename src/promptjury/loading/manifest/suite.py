@@ -9,7 +9,7 @@ from promptjury.loading.manifest.conversation import ConversationSpec
 from promptjury.loading.manifest.dataset import DatasetSpec, FileFieldSpec
 from promptjury.loading.manifest.fields import Rate, not_a_list, one_or_more, short_form
 from promptjury.loading.manifest.prompt import JudgeSpec, Prompts
-from promptjury.loading.manifest.verdict import PolicySpec, VerdictSpec
+from promptjury.loading.manifest.verdict import KnownFailureSpec, PolicySpec, VerdictSpec
 from promptjury.model.suite import Reducer
 from promptjury.project.config import SchemaVersion
 
@@ -72,3 +72,4 @@ class Manifest(Settings):
     policy: Annotated[PolicySpec | None, short_form(PolicySpec, "file")] = Field(
         None, description="Further rules of the gate, or the path of a file of them."
     )
+    known_failures: list[KnownFailureSpec] | None = Field(None, description="Cases that are allowed to fail.")

@@ -7,7 +7,7 @@ from typing import Any
 from promptjury.common.problems import Problem
 from promptjury.loading.prompt_files.langchain import is_langchain, read_langchain
 from promptjury.loading.prompt_files.messages import WrittenMessage, written_text, written_turn
-from promptjury.loading.prompt_files.prompty import read_prompty
+from promptjury.loading.prompt_files.prompty import read_prompty, written_dialogue
 from promptjury.loading.texts import CODE_SUFFIXES, DATA_SUFFIXES, read_data, read_text, suffix_of
 from promptjury.project.project import Project
 from promptjury.syntax.nodes import Node
@@ -29,7 +29,7 @@ def read_prompt_file(project: Project, path: str, select: str | None, *, verbati
         raise _is_source_code(path)
     text = read_text(project, path, None)
     if suffix == ".jinja2" and _FIRST_LINE_IS_A_ROLE.match(text.value):  # as Prompt flow writes a chat
-        return [WrittenMessage(text.value, text.source, None, "dialogue")]
+        return [written_dialogue(text.value, text.source)]
     data = _data_in(project, text)
     if data is None:
         return [written_text(text)]

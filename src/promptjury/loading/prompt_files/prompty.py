@@ -22,14 +22,19 @@ def read_prompty(text: str, path: str) -> WrittenMessage:
     source = Source(path, text.count("\n") - body.count("\n") + 1)
     settings = parse(front_matter, path)
     syntax = _syntax(settings["template"])
-    if image := _IMAGE.search(body):
-        line = source.line + body.count("\n", 0, image.start())
-        hint = "Remove it, and attach the image through the `documents` of each case."
-        raise Problem("Prompty sends this Markdown image as an image, which we cannot do", hint, Source(path, line))
     for name in _thread_inputs(settings["inputs"]):
         turns = _TURNS_OF_A_THREAD[syntax].replace("NAME", name)
         body = re.sub(rf"\{{\{{\s*{name}\s*\}}\}}", turns, body)
-    return WrittenMessage(body, source, None, "dialogue", syntax)
+    return written_dialogue(body, source, syntax)
+
+
+def written_dialogue(text: str, source: Source, syntax: Syntax | None = None) -> WrittenMessage:
+    if image := _IMAGE.search(text):
+        line = source.line + text.count("\n", 0, image.start())
+        message = "in this format a Markdown image stands for the image itself, but it would be sent as text"
+        hint = "Remove it, and attach the image through the `documents` of each case."
+        raise Problem(message, hint, Source(source.file, line))
+    return WrittenMessage(text, source, None, "dialogue", syntax)
 
 
 def _syntax(node: Node) -> Syntax:
