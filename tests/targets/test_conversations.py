@@ -53,7 +53,8 @@ def test_tools_are_answered_inside_each_turn(project):
     scripted(project, prompt={"template": "Be brief.", "tools": [{"name": "look", "returns": "found"}]})
     project.server.answer = script(calls(("look", {})), "Hi", calls(("look", {})), "ok")
     attempt = project.run().cases["a"]["attempts"][0]
-    assert [message["role"] for message in attempt["messages"]] == ["user", "assistant", "tool", "assistant"] * 2
+    answer = ["assistant", "tool", "assistant"]
+    assert [message["role"] for message in attempt["messages"]] == [*answer, "user", *answer]
     assert attempt["steps"] == 4
 
 

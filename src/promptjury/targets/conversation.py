@@ -1,5 +1,7 @@
 """A conversation: each turn of the user is sent after the real reply to the one before."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from promptjury.calls.caller import Caller
@@ -20,19 +22,27 @@ def as_system_prompt(prompt: Prompt) -> Prompt:
     return replace(prompt, parts=tuple(parts))
 
 
+class _OpenedByScript(PreparedCase):
+    """Its request already holds the first of the scripted turns."""
+
+
 class ConversationTarget(Target):
-    def __init__(self, candidate: PromptTarget, conversation: Conversation, shared_vars: dict[str, object]) -> None:
+    def __init__(self, candidate: PromptTarget, conversation: Conversation, shared_vars: dict[str, Any]) -> None:
         self._candidate = candidate
         self._user: User = open_user(conversation, shared_vars)
 
     async def prepare(self, case: Case, caller: Caller) -> PreparedCase:
-        """The request holds what comes before the conversation. The documents go with the user's first turn."""
+        """The request ends with the user's first turn, unless a model is yet to write that."""
         prepared = await self._candidate.prepare(case, caller)
-        messages = prepared.request.messages
-        only_carries_documents = len(messages) > len(prepared.rendered.messages)
-        if only_carries_documents:
-            prepared.request = replace(prepared.request, messages=messages[:-1])
-        return prepared
+        messages = prepared.rendered.messages
+        if messages and messages[-1].role == "user":
+            return prepared
+        first_turn = self._user.first_turn(case)
+        if first_turn is None:
+            return PreparedCase(case, prepared.rendered, replace(prepared.request, messages=messages))
+        messages += (Message("user", first_turn),)
+        rendered = prepared.rendered._replace(messages=messages)
+        return _OpenedByScript(case, rendered, self._candidate.request(case, rendered))
 
     def fingerprint(self, prepared: PreparedCase) -> str:
         return fingerprint(prepared.request, *self._candidate.behaviour(prepared.case), prepared.case.fields)
@@ -42,7 +52,7 @@ class ConversationTarget(Target):
         transcript = Transcript(opening, ())
         if opening and opening[-1].role == "user":
             transcript = await self._answer(transcript, (), prepared, caller)
-        turns_said = 0
+        turns_said = 1 if isinstance(prepared, _OpenedByScript) else 0
         while not transcript.turns or _awaits_user(transcript):
             try:
                 said = await self._user.next_turn(prepared.case, transcript, turns_said, caller)

@@ -12,7 +12,7 @@ from promptjury.model.transcript import Transcript, Turn
 from promptjury.project.project import Project
 from promptjury.providers.errors import CallError
 from promptjury.targets.builder import build_prompt
-from promptjury.targets.rendering import case_request, render_case
+from promptjury.targets.rendering import Rendered, case_request, render_case
 from promptjury.targets.target import PreparedCase, Target, Unfinished
 
 
@@ -28,10 +28,13 @@ class PromptTarget(Target):
             rendered = await build_prompt(self.prompt.builder, self.prompt, case, caller)
         else:
             rendered = render_case(self.prompt, case)
+        return PreparedCase(case, rendered, self.request(case, rendered))
+
+    def request(self, case: Case, rendered: Rendered) -> Request:
         request = case_request(self.prompt, case, rendered, application=self._provider.is_application)
         if self.prompt.tools_field:
-            request = replace(request, tools=case.tools)
-        return PreparedCase(case, rendered, request)
+            return replace(request, tools=case.tools)
+        return request
 
     async def run(self, prepared: PreparedCase, caller: Caller) -> Transcript:
         return await self.take_turn(prepared.case, prepared.request, caller, first_step=0)

@@ -37,6 +37,10 @@ class UserTurn(NamedTuple):
 
 
 class User(ABC):
+    def first_turn(self, case: Case) -> str | None:
+        """What the user says first, where that is known with no call."""
+        return None
+
     @abstractmethod
     async def next_turn(self, case: Case, transcript: Transcript, turns_said: int, caller: Caller) -> UserTurn:
         """Raises CallError."""
@@ -72,12 +76,18 @@ class ScriptedUser(User):
         self._script = script
         self._shared_vars = shared_vars
 
+    def first_turn(self, case: Case) -> str | None:
+        return self._turn(case, 0)
+
     async def next_turn(self, case: Case, transcript: Transcript, turns_said: int, caller: Caller) -> UserTurn:
+        return UserTurn(self._turn(case, turns_said))
+
+    def _turn(self, case: Case, index: int) -> str | None:
         try:
             turns = scripted_turns(self._script, case, self._shared_vars)
         except Problem as problem:
             raise CallError(problem.message) from None
-        return UserTurn(turns[turns_said] if turns_said < len(turns) else None)
+        return turns[index] if index < len(turns) else None
 
 
 class ModelUser(User):
