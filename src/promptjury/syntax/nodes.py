@@ -28,33 +28,49 @@ class Node:
     __slots__ = ("_mark", "source", "value")
 
     def __init__(self, value: Any, source: Source, mark: Mark | None = None) -> None:
-        self.value, self.source, self._mark = value, source, mark
+        self.value = value
+        self.source = source
+        self._mark = mark
 
     def __getitem__(self, key: str | int) -> "Node":
-        """An entry, under either spelling of its key. One that is absent stands at its parent's place."""
-        value = self.value
-        if isinstance(value, dict) and isinstance(key, str):
-            key = key if key in value or "_" not in key else to_camel(key)
-            if key not in value:
-                return Node(None, self.source)
-        elif not (isinstance(value, list) and isinstance(key, int) and key < len(value)):
-            return self if key == 0 else Node(None, self.source)  # a lone value may stand for a list of one
-        mark = self._mark.entries.get(key) if self._mark and self._mark.entries else None
-        source = Source(self.source.file, mark.line, mark.column) if mark else self.source
-        return Node(value[key], source, mark)
+        """An entry, whose key may be in snake_case or camelCase. One that is absent is null, at its parent's place."""
+        if isinstance(self.value, dict) and isinstance(key, str):
+            if key not in self.value and "_" in key:
+                key = to_camel(key)
+            if key in self.value:
+                return self._entry(key)
+        elif isinstance(self.value, list) and isinstance(key, int) and key < len(self.value):
+            return self._entry(key)
+        elif key == 0:
+            return self  # a lone value may stand for a list of one
+        return Node(None, self.source)
 
     def __iter__(self) -> Iterator["Node"]:
-        return (self[index] for index in range(len(self.value) if isinstance(self.value, list) else 0))
+        """The items of a list. Any other value has none."""
+        length = len(self.value) if isinstance(self.value, list) else 0
+        return map(self._entry, range(length))
 
     def at(self, path: KeyPath) -> "Node":
-        return self[path[0]].at(path[1:]) if path else self
+        node = self
+        for key in path:
+            node = node[key]
+        return node
 
     @property
     def text_source(self) -> Source:
         """Where the value's own characters start."""
-        return Source(self.source.file, self._mark.text_line, self._mark.text_column) if self._mark else self.source
+        if self._mark is None:
+            return self.source
+        return Source(self.source.file, self._mark.text_line, self._mark.text_column)
 
     @property
     def spelling(self) -> str:
         """A scalar as it was typed: `3.10`, not 3.1."""
-        return self._mark.spelling if self._mark and self._mark.spelling else as_text(self.value)
+        if self._mark and self._mark.spelling:
+            return self._mark.spelling
+        return as_text(self.value)
+
+    def _entry(self, key: str | int) -> "Node":
+        mark = self._mark.entries.get(key) if self._mark and self._mark.entries else None
+        source = Source(self.source.file, mark.line, mark.column) if mark else self.source
+        return Node(self.value[key], source, mark)

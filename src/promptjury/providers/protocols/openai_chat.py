@@ -72,7 +72,8 @@ class OpenAIChat(OpenAIEmbeddings):
             fields["tool_calls"] = [_tool_call(call) for call in message.tool_calls]
         if self.host.needs_reasoning_back and (request.tools or message.tool_calls):
             fields["reasoning_content"] = " "  # the least that it takes, for a turn that a case wrote
-        return fields | message.opaque.get(self.name, {})
+        fields.update(message.opaque.get(self.name, {}))
+        return fields
 
     def _content(self, message: Message) -> Any:
         parts = self._parts(message)

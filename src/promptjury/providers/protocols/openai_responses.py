@@ -57,7 +57,7 @@ class OpenAIResponses(OpenAIEmbeddings):
         if body.get("status") in _UNFINISHED:
             raise Fault(Cause.TRANSIENT, f"the response did not finish ({body['status']})")
         answer_parts = []
-        thinking_parts = []
+        thinking_parts: list[JsonObject] = []
         calls = []
         for item in body["output"]:
             if item["type"] in ("function_call", "custom_tool_call"):
