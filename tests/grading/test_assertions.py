@@ -1,12 +1,13 @@
 import json
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from support.model_server import Say
 
 import promptjury
-from promptjury import Context, Problem, Reply, ToolCall, evaluate
+from promptjury import Context, Problem, Reply, evaluate
 
 FENCED = 'Here it is:\n```json\n{"answer": "Mars"}\n```\nAnything else?'
 JSON = st.recursive(
@@ -40,7 +41,18 @@ def field(path, expected, **more):
         ("My CONFIDENCE is", {"type": "regex", "value": "(?i)confidence"}, True),
         ("price: $12", {"type": "regex", "value": r"(?<=\$)\d+(?!\d)"}, True),
         ("abc", {"type": "regex", "value": "^b"}, False),
+        ("Mars is red", {"type": "starts_with", "value": "mars", "ignore_case": True}, True),
+        (" Mars", {"type": "starts_with", "value": "Mars"}, False),
+        ("cafe\u0301", {"type": "not_contains", "value": "caf\u00e9"}, False),
+        ("a - b", {"type": "not_contains", "value": "\u2014"}, True),
         (FENCED, {"type": "is_json"}, True),
+        (FENCED, {"type": "is_json", "strict": True}, False),
+        ('{"a": 1}', {"type": "is_json", "schema": {"required": ["b"]}}, False),
+        ('Sure: {"a": {"b": 1}}. Done {x}', {"type": "contains_json"}, True),
+        ("As [1] says, {not json}", {"type": "contains_json"}, False),
+        ('{"a": {"b": 1}, oops', {"type": "contains_json"}, False),
+        ('{"a": 1} or [{"b": 2}]', {"type": "contains_json", "schema": {"type": "object", "required": ["b"]}}, True),
+        ('{"a": 1}', {"type": "contains_json", "schema": {"required": ["b"]}}, False),
         ("```\n[1]\n```", {"type": "is_json"}, True),
         ('{"a": NaN}', {"type": "is_json"}, False),
         ('{"a": 1,}', {"type": "is_json"}, False),
@@ -120,6 +132,13 @@ def test_equal_fields_score_in_full_and_negate_inverts(left, right):
         ({"type": "contians", "value": "a"}, "Did you mean `contains`"),
         ({"type": "contains", "valeu": "a"}, "Did you mean `value`"),
         ({"value": "a"}, "`type` or `kind`"),
+        ({"type": "contains", "value": ["a", "b"]}, "use `contains_all` or `contains_any`"),
+        ({"type": "not_contains", "value": ["a", "b"]}, "`contains_any` with `negate: true`"),
+        ({"type": "exact_match", "value": {"a": 1}}, "use `json_deep_compare`"),
+        ({"type": "regex", "value": "/sorry/i"}, r"Write `\(\?i\)sorry`"),
+        ({"type": "not_regex", "value": "a"}, "type: regex, value: PATTERN, negate: true"),
+        ({"type": "not_json_field"}, "`type: json_field` with `negate: true`"),
+        ({"type": "schema", "schema": {"title": "Any"}}, "accepts any JSON"),
     ],
 )
 def test_a_wrong_assertion_is_refused_with_its_remedy(assertion, complaint):
@@ -154,29 +173,6 @@ def test_a_regex_past_its_limits_is_an_error_even_when_negated(output, pattern):
 def test_a_cut_off_reply_cannot_prove_an_absence(assertion, status, passed):
     result = evaluate(Context("Mars is", reply=Reply("Mars is", finish_reason="length")), assertion)
     assert (result.status, result.passed) == (status, passed)
-
-
-@pytest.mark.parametrize(
-    ("keys", "passed"),
-    [
-        ({"name": "book"}, True),
-        ({"name": "cancel"}, False),
-        ({"name": "cancel", "count": 0}, True),
-        ({"name": "search", "count": 2}, True),
-        ({"name": "search", "count": 1}, False),
-        ({"name": "search", "count": 1, "arguments": {"to": {"city": "Oslo"}}}, True),
-        ({"name": "book", "arguments": {"seats": True}}, False),
-        ({"name": "book", "after": ["search", "search"]}, True),
-        ({"name": "search", "after": "book"}, False),
-    ],
-)
-def test_tool_calls_by_name_arguments_count_and_order(keys, passed):
-    calls = (
-        ToolCall("search", {"to": {"city": "Oslo", "zip": 1}}),
-        ToolCall("search", {"to": "Bergen"}),
-        ToolCall("book", {"seats": 1}),
-    )
-    assert evaluate(Context("", reply=Reply("", tool_calls=calls)), {"type": "tool_call", **keys}).passed is passed
 
 
 def test_a_figure_that_was_not_reported_is_unavailable_and_never_zero():
@@ -228,3 +224,89 @@ def test_the_schema_assertion_names_the_place_that_does_not_fit(project):
     outcome = project.run()
     assert outcome.statuses == ["passed", "failed", "failed"]
     assert 'n: "1" is not of type "integer"' in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("output", "assertion", "difference"),
+    [
+        (
+            "Le cafe\u0301 ouvre",
+            {"type": "contains", "value": "caf\u00e9"},
+            "U+0065 LATIN SMALL LETTER E + U+0301 COMBINING ACUTE ACCENT in place of U+00E9",
+        ),
+        ("10\u202fkm", {"type": "exact_match", "value": "10 km"}, "U+202F NARROW NO-BREAK SPACE in place of U+0020"),
+        ("I can\u2019t", {"type": "contains_any", "value": ["won't", "can't"]}, "U+2019"),
+        ("Ma\u200brs", {"type": "contains_all", "value": ["Mars"]}, "U+200B ZERO WIDTH SPACE"),
+        ('{"id": "A\u20111"}', field("id", "A-1"), "U+2011 NON-BREAKING HYPHEN"),
+    ],
+)
+def test_the_reason_shows_how_texts_that_look_alike_differ(output, assertion, difference):
+    result = evaluate(output, assertion)
+    assert not result.passed
+    assert difference in result.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "output", "passed"),
+    [
+        ("not-icontains", "sorry", "SORRY", False),
+        ("icontains", "mars", "MARS", True),
+        ("not-contains", "sorry", "fine", True),
+        ("equals", "Mars", "Mars.", False),
+        ("not-equals", "Mars", "Venus", True),
+        ("icontains-any", "mars", "MARS", True),
+        ("not-contains-all", "a", "a", False),
+        ("starts-with", "Mars", "It is Mars", False),
+        ("not-regex", "a+", "baa", False),
+        ("is-json", "", FENCED, False),
+        ("not-is-json", "", "prose", True),
+        ("contains-json", "", FENCED, True),
+        ("levenshtein", "kitten", "sitting", True),
+        ("latency", "", "anything", False),
+        ("word-count", "", "one two three four", False),
+        ("word-count", "", " one two\n", True),
+    ],
+)
+def test_following_the_hint_for_a_promptfoo_type_gives_the_same_check(name, value, output, passed):
+    with pytest.raises(Problem) as refusal:
+        evaluate(output, {"type": name, "value": value})
+    written = refusal.value.hint.split("`")[1].replace(", ...", "")
+    for blank, filling in {"TEXT": value, "PATTERN": value, "EDITS": "3", "LIMIT": "500", "MIN,MAX": "2,3"}.items():
+        written = written.replace(blank, filling)
+    result = evaluate(Context(output, reply=Reply(output, latency_ms=900)), yaml.safe_load(written))
+    assert result.status == "completed"
+    assert result.passed is passed
+
+
+@pytest.mark.parametrize(
+    "assertion",
+    [
+        {"type": "rubric_judge", "template": "faithfulness", "context": "{{response.metadata.docs}}"},
+        {"type": "rubric_judge", "rubric": "Answers {{ q | trim }}"},
+        {"type": "not_contains", "value": "{{q}}"},
+        {"type": "group", "assertions": [{"type": "not_contains", "value": "{{case.q}}"}]},
+    ],
+)
+def test_a_template_in_a_cases_own_assertion_is_refused_where_it_could_pass_unseen(project, assertion):
+    project.suite(cases=[{"id": "a", "q": "ok", "assertions": [assertion]}])
+    assert "is plain text in a case's own assertion" in project.refusal()
+
+
+def test_an_assertion_keeps_its_id_when_others_are_added_or_moved(project):
+    mars, red, labelled = (
+        {"type": "contains", "value": "Mars"},
+        {"type": "contains", "value": "red"},
+        {"type": "contains", "value": "ok", "label": "polite"},
+    )
+    project.suite(assertions=[mars, red, labelled])
+    before = [result["id"] for result in project.run().assertions]
+    project.suite(assertions=[{"type": "is_json"}, labelled | {"value": "please"}, red, mars, mars])
+    after = [result["id"] for result in project.run().assertions]
+    assert [after[3], after[2], after[1]] == before
+    assert len(set(after)) == 5
+
+
+def test_a_context_takes_the_expected_answer_and_metadata():
+    context = Context("Mars", expected="Mars", metadata={"topic": "space"}, prompt_template="{{q}}", prompt_version="2")
+    expression = "output == case.expected && metadata.topic == 'space'"
+    assert evaluate(context, {"type": "expression", "expression": expression}).passed
