@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -9,20 +10,20 @@ from pathlib import Path
 from typing import Unpack
 
 from promptjury import reports
-from promptjury.api.loading import SuitePath, names_of, open_project
+from promptjury.api.loading import SuitePath, names_of, open_project, open_projects
 from promptjury.api.publishing import report_folder, write_reports
 from promptjury.common.disk import disk_errors_explained
 from promptjury.common.problems import Problem
 from promptjury.model.run import Report
 from promptjury.model.suite import Suite
-from promptjury.project.discovery import discover
-from promptjury.runner.estimate import Estimate, estimate_plan
+from promptjury.project.discovery import discover, projects_of
+from promptjury.runner.estimate import Estimate, estimate_plans
 from promptjury.runner.interrupts import run_sync
 from promptjury.runner.options import FilePath, RunOptions, read_options
-from promptjury.runner.preparing import load_checked, make_plan, reopen_session, start_session
+from promptjury.runner.preparing import load_checked, make_plan, make_plans, reopen_session, start_sessions
 from promptjury.runner.preview import RenderedRequest, first_requests
 from promptjury.runner.progress import Progress
-from promptjury.runner.session import FrontEnd, Session
+from promptjury.runner.session import FrontEnd, Session, run_sessions
 from promptjury.validation.selection import Selection
 
 
@@ -31,14 +32,14 @@ def run(*targets: SuitePath, progress: Progress | None = None, **options: Unpack
 
     Raises Problem, before any call, where the command would exit with 2.
     """
-    session = _open_session(targets, options)
-    return run_sync(session.run(_front_end(session, progress, handles_signals=True)))
+    sessions, folder = _open_sessions(targets, options)
+    return run_sync(run_sessions(sessions, _front_end(folder, progress, handles_signals=True)))
 
 
 async def run_async(*targets: SuitePath, progress: Progress | None = None, **options: Unpack[RunOptions]) -> Report:
     """As `run`. Cancelling it stores what was finished."""
-    session = await asyncio.to_thread(_open_session, targets, options)
-    return await session.run(_front_end(session, progress, handles_signals=False))
+    sessions, folder = await asyncio.to_thread(_open_sessions, targets, options)
+    return await run_sessions(sessions, _front_end(folder, progress, handles_signals=False))
 
 
 def start(*targets: SuitePath, **options: Unpack[RunOptions]) -> str:
@@ -46,18 +47,19 @@ def start(*targets: SuitePath, **options: Unpack[RunOptions]) -> str:
     if options.get("omit_outputs"):
         message = "a run that omits outputs keeps no history, so it cannot be detached"
         raise Problem(message, "Leave out one of the two.")
-    session = _open_session(targets, options)
+    if len(projects_of(names_of(targets))) > 1:
+        raise Problem("a run of several projects cannot be detached", "Detach each project by itself.")
+    (session,), _ = _open_sessions(targets, options)
     session.detach()
     return session.batch.id
 
 
 def estimate(*targets: SuitePath, **options: Unpack[RunOptions]) -> Estimate:
     """What `run` would call and cost. It calls no model, needs no key and stores no run."""
-    project = open_project(*targets)
     if options.get("resume"):
         raise Problem("a resumed run cannot be a dry run", "Leave out one of the two.")
-    plan = make_plan(project, names_of(targets), read_options(options), needs_keys=False)
-    return run_sync(estimate_plan(project, plan))
+    plans = make_plans(open_projects(targets), read_options(options), needs_keys=False)
+    return run_sync(estimate_plans(plans))
 
 
 def render_requests(
@@ -71,16 +73,14 @@ def render_requests(
 
 def runnable(*targets: SuitePath, **options: Unpack[RunOptions]) -> list[str]:
     """The paths of those suites that could run with the keys that are set."""
-    project = open_project(*targets)
     checked = read_options({**options, "baseline": None})
     paths = []
-    for suite_file in discover(project, names_of(targets)):
-        path = str(project.files.top / suite_file.path)
-        try:
-            make_plan(project, [path], checked, needs_keys=True)
-        except Problem:
-            continue
-        paths.append(path)
+    for project, names in open_projects(targets):
+        for suite_file in discover(project, names):
+            path = str(project.files.top / suite_file.path)
+            with suppress(Problem):
+                make_plan(project, [path], checked, needs_keys=True)
+                paths.append(path)
     return paths
 
 
@@ -96,7 +96,10 @@ def retry(
     """Run some cases of a stored run again (by default, the errored ones), and decide it again under its own gate."""
     options = read_options({"resume": run, "out": out, "concurrency": concurrency, "max_cost": max_cost})
     session = reopen_session(open_project(root), options)
-    return run_sync(session.retry(set(cases), _front_end(session, progress, handles_signals=True)))
+    folder = report_folder(root, out=out)
+    with disk_errors_explained():
+        reports.clear_folder(folder)
+    return run_sync(session.retry(set(cases), _front_end(folder, progress, handles_signals=True)))
 
 
 @dataclass(frozen=True)
@@ -125,23 +128,21 @@ def load_suite(target: SuitePath) -> LoadedSuite:
     return LoadedSuite(project.files.top / suites[0].source.file, suites[0])
 
 
-def _open_session(targets: Sequence[SuitePath], given: RunOptions) -> Session:
+def _open_sessions(targets: Sequence[SuitePath], given: RunOptions) -> tuple[list[Session], Path]:
+    """A session for each project, and the folder for their reports."""
     with disk_errors_explained():
         folder = report_folder(*targets, out=given.get("out"))
         try:
-            project = open_project(*targets)
+            projects = open_projects(targets)
             options = read_options(given)
             if options.resume:
-                return reopen_session(project, options)
-            plan = make_plan(project, names_of(targets), options, needs_keys=True)
+                return [reopen_session(open_project(*targets), options)], folder
+            plans = make_plans(projects, options, needs_keys=True)
         finally:
             # No stale verdict may survive, even if the suite is invalid. But the last results.json may be the baseline.
             reports.clear_folder(folder)
-        return start_session(project, plan)
+        return start_sessions(plans), folder
 
 
-def _front_end(session: Session, progress: Progress | None, *, handles_signals: bool) -> FrontEnd:
-    folder = report_folder(session.project.root, out=session.options.out)
-    with disk_errors_explained():
-        reports.clear_folder(folder)
-    return FrontEnd(partial(write_reports, folder=folder), progress, handles_signals)
+def _front_end(folder: Path, progress: Progress | None, *, handles_signals: bool) -> FrontEnd:
+    return FrontEnd(partial(write_reports, folder=folder.absolute()), progress, handles_signals)

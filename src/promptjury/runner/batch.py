@@ -68,7 +68,7 @@ async def _run(job: Job, services: Services, cache: CacheMode) -> str | None:
     runner = await Runner.open(job.run, job.snapshot, job.stored.results, services)
     halted = await runner.run_cases(job.positions, cache, job.retried_at)
     if not halted:
-        halted = await sample_further(runner, is_retry=job.retried_at is not None)
+        halted = await sample_further(runner)
     if not halted:
         halted = await judge_pairs(runner, cache)
     job.stored.results.close()

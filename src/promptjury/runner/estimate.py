@@ -1,5 +1,6 @@
 """`--dry-run`: the real runner, on a client that counts each live call instead of making it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -98,11 +99,20 @@ class _CountingClient(ModelClient):
         raise CallError("not made in a dry run")
 
 
-async def estimate_plan(project: Project, plan: Plan) -> Estimate:
+async def estimate_plans(plans: Sequence[Plan]) -> Estimate:
+    estimate = Estimate()
+    for plan in plans:
+        await _add_plan(estimate, plan)
+    return estimate
+
+
+async def _add_plan(estimate: Estimate, plan: Plan) -> None:
+    project = plan.project
     snapshots = [planned.snapshot for planned in plan.runs]
     replay, _ = open_recordings(project, plan.options, snapshots)
-    client = _CountingClient(Pool(plan.options.concurrency), Cache(project.root / FOLDER), replay=replay)
-    estimate = client.estimate
+    client = _CountingClient(
+        Pool(plan.options.concurrency), Cache(project.root / FOLDER), replay=replay, estimate=estimate
+    )
     services = Services(project, client, BaseProjects(project), NoProgress())
     try:
         for run, snapshot in plan.runs:
@@ -121,7 +131,6 @@ async def estimate_plan(project: Project, plan: Plan) -> Estimate:
             estimate.cached += run.calls.cached + run.calls.replayed
     finally:
         await services.aclose()
-    return estimate
 
 
 def _add_later_calls(estimate: Estimate, project: Project, suite: Suite, result: CaseResult) -> None:

@@ -14,6 +14,7 @@ from promptjury.calls.recording import Recorder, Replay, read_recording
 from promptjury.common.problems import Invalid, Problem
 from promptjury.comparison.baselines import find_baselines
 from promptjury.comparison.recordings import base_recording
+from promptjury.comparison.sampling import share_false_alarms
 from promptjury.model.snapshot import Snapshot
 from promptjury.model.suite import Suite
 from promptjury.project.findings import Findings
@@ -37,6 +38,7 @@ class _KeptOptions(Struct, forbid_unknown_fields=True):
 
 
 class Plan(NamedTuple):
+    project: Project
     options: Options
     runs: list[PlannedRun]
     notices: list[str]
@@ -65,17 +67,33 @@ def make_plan(project: Project, targets: Sequence[str], options: Options, *, nee
     if options.baseline:
         baselines = find_baselines(project, Store(project.root / FOLDER), options.baseline, suites)
     runs = list(plan(project, suites, options, baselines))
-    if not runs:
-        raise Problem("no case failed in the last run of these suites", "Leave out `--failed` to run them all.")
     notices = baselines.notices() if baselines else []
     if not options.omit_outputs:
         notices += warnings
-    return Plan(options, runs, notices)
+    return Plan(project, options, runs, notices)
 
 
-def start_session(project: Project, plan: Plan) -> Session:
+def make_plans(projects: Sequence[tuple[Project, list[str]]], options: Options, *, needs_keys: bool) -> list[Plan]:
+    """A plan for each project that has something to run."""
+    if len(projects) > 1 and (options.record or options.replay):
+        raise Problem("one recording cannot serve several projects", "Run each project by itself.")
+    plans = [make_plan(project, targets, options, needs_keys=needs_keys) for project, targets in projects]
+    runs = [planned.run for plan in plans for planned in plan.runs]
+    if not runs:
+        raise Problem("no case failed in the last run of these suites", "Leave out `--failed` to run them all.")
+    share_false_alarms(runs)
+    return [plan for plan in plans if plan.runs]
+
+
+def start_sessions(plans: Sequence[Plan]) -> list[Session]:
+    for each in plans:
+        check_models(each.project, each.runs, each.options)
+    return [_start_session(each) for each in plans]
+
+
+def _start_session(plan: Plan) -> Session:
+    project = plan.project
     options = plan.options
-    check_models(project, plan.runs, options)
     notices = list(plan.notices)
     store = Store(project.root / FOLDER)
     if options.omit_outputs:

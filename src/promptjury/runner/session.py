@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -19,13 +19,14 @@ from promptjury.calls.recording import Recorder, Replay
 from promptjury.common.disk import disk_errors_explained
 from promptjury.common.problems import Aborted, Problem, suggest
 from promptjury.comparison.variants import BaseProjects
+from promptjury.gate.verdict import worst_status
 from promptjury.model.run import Calls, Report
 from promptjury.project.project import Project
 from promptjury.runner.batch import Job, execute
 from promptjury.runner.interrupts import Interrupted, cancel_on_signals
 from promptjury.runner.options import Options
 from promptjury.runner.progress import NoProgress, Progress
-from promptjury.runner.report import assemble_report
+from promptjury.runner.report import assemble_report, join_reports
 from promptjury.runner.runner import Services
 from promptjury.storage.omission import omit_outputs
 from promptjury.storage.store import Batch, Store
@@ -51,20 +52,20 @@ class Session:
     replay: Replay | None
     recorder: Recorder | None
 
-    async def run(self, front_end: FrontEnd) -> Report:
+    async def run(self, front_end: FrontEnd, budget: Budget | None) -> Report:
         """Run what has not finished. A resumed run starts over, and the journal answers each call that it had made."""
         with disk_errors_explained(), self.batch.locked():
             due = [job for job in self.jobs if job.run.stopped or not job.run.finished_at]
             for job in due:
                 _mark_unfinished(job)
-            return await self._carry_out(due, self.options.cache, Journal(self.batch.journal), front_end)
+            return await self._carry_out(due, self.options.cache, Journal(self.batch.journal), budget, front_end)
 
     async def retry(self, case_ids: Collection[str], front_end: FrontEnd) -> Report:
         """Run the named cases again, or the errored ones. Their new replies replace those in the cache."""
         due = self._jobs_to_retry(case_ids)
         cache: CacheMode = "off" if self.options.cache == "off" else "refresh"
         with disk_errors_explained(), self.batch.locked():
-            return await self._carry_out(due, cache, None, front_end)
+            return await self._carry_out(due, cache, None, _budget(self.options), front_end)
 
     def detach(self) -> None:
         """Run the batch in a process of its own."""
@@ -83,9 +84,10 @@ class Session:
         if child.returncode is not None and not self.jobs[0].stored.header().finished_at:
             raise Aborted("the run did not start", f"See {log_path}.")
 
-    async def _carry_out(self, due: list[Job], mode: CacheMode, journal: Journal | None, front_end: FrontEnd) -> Report:
+    async def _carry_out(
+        self, due: list[Job], mode: CacheMode, journal: Journal | None, budget: Budget | None, front_end: FrontEnd
+    ) -> Report:
         cache = Cache(self.store.folder)
-        budget = None if self.options.max_cost is None else Budget(self.options.max_cost)
         client = ModelClient(Pool(self.options.concurrency), cache, journal, self.replay, self.recorder, budget)
         services = Services(self.project, client, BaseProjects(self.project), front_end.progress or NoProgress())
         with cancel_on_signals(front_end.handles_signals) as signals:
@@ -122,6 +124,32 @@ class Session:
         if unknown:
             raise Problem(f"the run has no case `{unknown[0]}`", suggest(unknown[0], known_ids))
         return [job for job in self.jobs if job.positions]
+
+
+async def run_sessions(sessions: Sequence[Session], front_end: FrontEnd) -> Report:
+    """Run several projects in turn, under one cost cap and with one report."""
+    budget = _budget(sessions[0].options)
+    reports: list[Report] = []
+
+    def publish_when_complete(report: Report) -> None:
+        reports.append(report)
+        if len(reports) == len(sessions):
+            front_end.publish(join_reports(reports))
+
+    try:
+        for session in sessions:
+            await session.run(FrontEnd(publish_when_complete, front_end.progress, front_end.handles_signals), budget)
+    except Interrupted as interrupt:
+        interrupt.report = join_reports(reports)
+        if len(reports) < len(sessions):
+            interrupt.report.status = worst_status([interrupt.report.status, "inconclusive"])
+            front_end.publish(interrupt.report)
+        raise
+    return join_reports(reports)
+
+
+def _budget(options: Options) -> Budget | None:
+    return None if options.max_cost is None else Budget(options.max_cost)
 
 
 def _mark_unfinished(job: Job) -> None:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from promptjury.calls.caller import Caller
 from promptjury.calls.fingerprint import fingerprint
 from promptjury.model.messages import Request
@@ -31,10 +29,7 @@ class PromptTarget(Target):
         return PreparedCase(case, rendered, self.request(case, rendered))
 
     def request(self, case: Case, rendered: Rendered) -> Request:
-        request = case_request(self.prompt, case, rendered, application=self._provider.is_application)
-        if self.prompt.tools_field:
-            return replace(request, tools=case.tools)
-        return request
+        return case_request(self.prompt, case, rendered, application=self._provider.is_application)
 
     async def run(self, prepared: PreparedCase, caller: Caller) -> Transcript:
         return await self.take_turn(prepared.case, prepared.request, caller, first_step=0)
