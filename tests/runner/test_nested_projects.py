@@ -11,6 +11,7 @@ def _failing_inner_project(project):
     project.write("svc/promptjury.yaml", project.read("promptjury.yaml"))
     (project.root / "evals/inner.eval.yaml").unlink()
     project.suite("outer")
+    project.commit()
 
 
 def test_one_report_has_the_runs_of_both(project):
