@@ -1,45 +1,34 @@
-"""A candidate and a judge whose every answer is fixed by the seed, whatever order the calls come in."""
+"""A candidate and a judge that answer by chance, from a seed."""
 
-import json
-import re
+from collections import Counter
 from random import Random
 
-from harness.loopback import Response, completion
-
-from alarms.scenarios import CASES, Chances
-
-RIGHT, WRONG = "a-right-answer", "a-wrong-answer"
-_ASKED = re.compile(r"(base|head) prompt, case (\d+)")
-
-Draws = dict[tuple[str, str, int], tuple[bool, ...]]
-"""By model, side and case: whether each call so far came out as a pass."""
-
-
-def prompt(side: str) -> str:
-    return side + " prompt, case {{number}}"
+from alarms.scenarios import Edit
 
 
 class SeededModel:
-    def prepare(self, seed: str, chances: dict[str, Chances], judge_error: float, earlier: Draws) -> None:
-        self._seed, self._chances, self._judge_error = seed, chances, judge_error
-        self.draws, self.candidate_calls = dict(earlier), 0
+    def __init__(self, seed: str, edits: list[Edit], judge_error: float) -> None:
+        self.edits = edits
+        self.judge_error = judge_error
+        self._rng = Random(seed)
+        self._asked: Counter[tuple[int, str, int]] = Counter()
 
-    def respond(self, path: str, body: bytes) -> Response:
-        model, text = json.loads(body)["model"], body.decode()
-        side, number = _ASKED.findall(text)[0]
-        earlier = self.draws.get(key := (model, side, int(number)), ())
-        luck = Random(f"{self._seed} {key} {len(earlier)}").random()
-        if model == "judge":
-            passed = (RIGHT in text) != (luck < self._judge_error)
-            answer = json.dumps({"reasoning": "As drawn.", "score": 100 * passed})
-        else:
-            self.candidate_calls += 1
-            passed = luck < self._chances[side][int(number)]
-            answer = RIGHT if passed else WRONG  # repeats are alike, so a judge's cached mistake could be reused
-        self.draws[key] = (*earlier, passed)
-        return Response(completion(model, answer))
+    def answers_rightly(self, suite: int, side: str, case: int) -> bool:
+        """The baseline's first reply to a case stands for the one that a cache would hold."""
+        edit = self.edits[suite]
+        self._asked[suite, side, case] += 1
+        chances = edit.head if side == "head" else edit.base
+        if side == "base" and edit.cached and self._asked[suite, side, case] == 1:
+            chances = edit.cached
+        return self._rng.random() < chances[case]
 
-    def first_passes(self, side: str) -> set[int]:
-        """What a gate that never looks twice would have seen."""
-        grader = "judge" if self._judge_error else "candidate"
-        return {case for case in CASES if self.draws[grader, side, case][0]}
+    def judge(self, is_right: bool) -> int:
+        """A score on a scale, so that the rule for graded scores is at work too."""
+        is_mistaken = self._rng.random() < self.judge_error
+        return self._rng.randint(80, 100) if is_right != is_mistaken else self._rng.randint(10, 40)
+
+    @property
+    def calls_per_case(self) -> float:
+        """The candidate's calls in multiples of one plain run, with the baseline's first replies taken as cached."""
+        cases = sum(len(edit.base) for edit in self.edits)
+        return self._asked.total() / cases - 1

@@ -1,65 +1,59 @@
-"""Trials' outcomes as rates, and those against their targets."""
+"""Trials as rates, against their targets."""
 
-from collections.abc import Iterable
 from statistics import mean
 
 from harness import markdown
 
-from alarms.scenarios import SCENARIOS
-from alarms.trials import Outcome
+from alarms.scenarios import Scenario, Target
+from alarms.trials import Trial
 from promptjury.gate.statistics import wilson
-
-# The scenario, what is measured, its value in one trial, the target, and whether a mean meets it.
-TARGETS = [
-    ("harmless", "False alarms", lambda trial: trial.status != "passed", "at most 3%", lambda rate: rate <= 0.03),
-    ("harmless", "Mean calls", lambda trial: trial.calls, "at most 135", lambda calls: calls <= 135),
-    ("broken-1", "Caught and named", lambda trial: trial.caught, "at least 95%", lambda rate: rate >= 0.95),
-    ("noisy-judge", "False alarms", lambda trial: trial.status != "passed", "under 5%", lambda rate: rate < 0.05),
-    ("drift", "False alarms", lambda trial: trial.status != "passed", "under 5%", lambda rate: rate < 0.05),
-]
+from promptjury.model.figures import percent, rate
 
 
-def rate(events: Iterable[bool]) -> str:
-    events = list(events)
-    low, high = wilson(sum(events), len(events))
-    return f"{mean(events):.1%} ({sum(events):,}/{len(events):,}; {low * 100:.1f}–{high * 100:.1f})"
-
-
-def print_targets(outcomes: dict[str, list[Outcome]]) -> None:
-    markdown.paragraph("## Targets")
-    markdown.paragraph("A false alarm is any status but `passed`. Each rate has its count and 95% Wilson interval.")
-    markdown.header("Scenario", "Measure", "Result", "Target", "")
-    for name, measure, value, target, meets in TARGETS:
-        if values := [value(trial) for trial in outcomes.get(name, [])]:
-            shown = rate(values) if isinstance(values[0], bool) else f"{mean(values):.1f}"
-            markdown.row(SCENARIOS[name].title, measure, shown, target, markdown.verdict(meets(mean(values))))
-
-
-def print_scenarios(outcomes: dict[str, list[Outcome]]) -> None:
-    markdown.paragraph("## Every scenario")
+def print_header() -> None:
     markdown.paragraph(
-        "Cases named as regressed are means over the trials. Calls are those to the candidate, on either side, once "
-        "the base is cached. The last two columns are how often a naive gate would have failed the same runs, from "
-        "each case's first sample on each side."
+        "For an edit that does no harm, red is any status but `passed`. For one that does, it is `failed`. "
+        "Calls are the candidate's, as a mean in multiples of one plain run, with the baseline's first replies cached."
     )
-    markdown.header(
-        "Scenario",
-        "Failed",
-        "Changed cases named",
-        "Others named",
-        "Inconclusive",
-        "Mean calls",
-        "Any flip",
-        "Rate fell",
+    markdown.header("The change", "Trials", "Red", "95% CI", "Calls", "Target", "")
+
+
+def print_row(scenario: Scenario, trials: list[Trial]) -> None:
+    red = sum(_is_red(scenario, trial) for trial in trials)
+    calls = mean(trial.calls for trial in trials)
+    low, high = wilson(red, len(trials))
+    wanted = _described(scenario.target)
+    markdown.row(
+        scenario.title,
+        f"{len(trials):,}",
+        rate(red, len(trials)),
+        f"{percent(low)} to {percent(high)}",
+        f"{calls:.2f}",
+        wanted,
+        markdown.verdict(_is_met(scenario.target, red / len(trials), calls)) if wanted else "",
     )
-    for name, trials in outcomes.items():
-        markdown.row(
-            SCENARIOS[name].title,
-            rate(trial.status == "failed" for trial in trials),
-            f"{mean(len(trial.named & trial.edited) for trial in trials):.2f} of {len(trials[0].edited)}",
-            f"{mean(len(trial.named - trial.edited) for trial in trials):.3f}",
-            sum(trial.status == "inconclusive" for trial in trials),
-            f"{mean(trial.calls for trial in trials):.1f}",
-            rate(trial.any_flip for trial in trials),
-            rate(trial.rate_fell for trial in trials),
-        )
+
+
+def _is_red(scenario: Scenario, trial: Trial) -> bool:
+    if not scenario.does_harm:
+        return trial.status != "passed"
+    return trial.status == "failed" and (trial.named_first_case or not scenario.must_name_first_case)
+
+
+def _described(target: Target) -> str:
+    parts = []
+    if target.most_red is not None:
+        parts.append(f"at most {percent(target.most_red)}")
+    if target.least_red is not None:
+        parts.append(f"at least {percent(target.least_red)}")
+    if target.most_calls is not None:
+        parts.append(f"{target.most_calls:g} calls")
+    return ", ".join(parts)
+
+
+def _is_met(target: Target, red: float, calls: float) -> bool:
+    if target.most_red is not None and red > target.most_red:
+        return False
+    if target.least_red is not None and red < target.least_red:
+        return False
+    return target.most_calls is None or calls <= target.most_calls

@@ -7,7 +7,7 @@ case, with a stake that is fixed before the round. If the two sides are alike th
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import log, log1p, sqrt
+from math import isclose, log, log1p, sqrt
 from typing import Literal
 
 from promptjury.common.values import mean
@@ -17,7 +17,7 @@ from promptjury.model.comparison import Sample, SamplePair
 Measure = Callable[[Sample], float | None]
 """How well a sample did, where more is better. It is None where the sample does not say."""
 
-_MOST_REPEATS = 8
+_MOST_REPEATS = 24
 _MOST_ROUNDS = 5
 _MOST_STAKE = 0.6
 _LEAST_STAKE_IN_ERRORS = 1.6
@@ -29,7 +29,7 @@ _PROGRESS_FOR_EACH_ROUND = 0.25
 """The rounds go on while the loss so far is this many standard errors for each of them."""
 
 # How far the first run must lean before every case is run again, in cases and in standard errors.
-_STEADY_LEAN = (3, 0.8)
+_STEADY_LEAN = (3, 1.1)
 _UNSTEADY_LEAN = (5, 1.2)
 _PAIRS_TO_JUDGE_STEADINESS = 2
 
@@ -48,10 +48,6 @@ class Losses:
         return sum(self.by_case.values())
 
     @property
-    def gained(self) -> float:
-        return -sum(loss for loss in self.by_case.values() if loss < 0)
-
-    @property
     def squares(self) -> float:
         return sum(loss * loss for loss in self.by_case.values())
 
@@ -60,6 +56,11 @@ class Losses:
         """How far the net loss is from none."""
         squares = self.squares
         return self.net / sqrt(squares) if squares else 0.0
+
+    def equals(self, other: "Losses") -> bool:
+        if self.by_case.keys() != other.by_case.keys():
+            return False
+        return all(isclose(loss, other.by_case[case]) for case, loss in self.by_case.items())
 
 
 @dataclass
@@ -135,7 +136,7 @@ class TrendTest:
                 return None
             if repeat and not self.is_too_much(so_far):
                 # If the changes repeat exactly, the model is steady, and the other cases hide nothing.
-                return self._result("clear") if so_far.by_case == first.by_case else None
+                return self._result("clear") if so_far.equals(first) else None
         return self._result("clear")
 
     def _run_every_case(self) -> TrendResult:
@@ -224,7 +225,7 @@ class TrendTest:
         if self._ran_every_case:
             return False
         losses = self._mean_losses()
-        return losses.by_case != self.trend.first.by_case and losses.standard_errors < _BEYOND_OFFSET
+        return not losses.equals(self.trend.first) and losses.standard_errors < _BEYOND_OFFSET
 
     def _mean_losses(self) -> Losses:
         """A gain in the first run stands until fresh samples say otherwise. A loss counts only once they show it."""

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from promptjury.common.problems import Problem, suggest
 from promptjury.common.values import MISSING, dig, digest
-from promptjury.loading.datasets.dataset import where
+from promptjury.loading.datasets.filters import where
 from promptjury.loading.manifest.suite import Manifest
 from promptjury.loading.manifest.verdict import KnownFailureSpec, PolicySpec, PreferSpec, RegressionSpec, VerdictSpec
 from promptjury.model.gate import Gate, KnownFailure, Policy, RegressionRules, Rule
@@ -23,9 +23,7 @@ def read_gate(project: Project, findings: Findings, manifest: Manifest, node: No
     gate = Gate(
         passing_threshold=verdict.passing_threshold,
         source=node["verdict"]["passing_threshold"].source,
-        known_failures=_read_known_failures(
-            findings, getattr(manifest, "known_failures", None) or [], node["known_failures"]
-        ),
+        known_failures=_read_known_failures(findings, manifest.known_failures or [], node["known_failures"]),
     )
     if verdict.regression:
         rules = _read_regression_rules(project, findings, verdict.regression, node["verdict"]["regression"])
@@ -102,9 +100,7 @@ def fit_gate_to_cases(findings: Findings, suite: Suite, node: Node) -> Suite:
         with findings.at(regression["critical"]):
             critical = where(suite.cases, rules.critical, suite.prompt.vars, sparse=True)
             if not critical:
-                hint = (
-                    "Check its spelling against the cases, or remove it. CSV cells are text unless a schema types them."
-                )
+                hint = "Correct it, or remove it. A table's cells are text, unless `dataset.schema` gives them a type."
                 raise Problem("`critical` picks no case, so it protects nothing", hint)
             rules = replace(rules, critical_ids=tuple(case.id for case in critical))
     return replace(suite, gate=replace(suite.gate, regression_rules=rules))
@@ -127,9 +123,7 @@ def _check_slices(findings: Findings, suite: Suite, node: Node) -> None:
         keys = {name for case in suite.cases for name in case.metadata}
         hint = "Give the cases that key under `metadata`."
         if any(key in case.fields for case in suite.cases):
-            hint = (
-                f"It is a field of the cases. Move it under `metadata`; in a table, name the column `metadata.{key}`."
-            )
+            hint = "It is a field of the cases. List it under `dataset.metadata`, or move it under their `metadata`."
         elif keys:
             hint = suggest(key, sorted(keys))
         findings.error(f"no case has the metadata `{key}`, so it makes no slice", hint, node[index].source)
