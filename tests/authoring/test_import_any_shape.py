@@ -55,6 +55,12 @@ def test_where_alone_copies_rows_of_another_dataset_as_they_are(project):
     assert new_cases(project) == [{"q": "ok one", "topic": "billing"}]
 
 
+def test_rows_may_stand_deep_inside_a_file(project):
+    project.write("export.json", {"data": {"traces": LOGS}, "errors": []})
+    add(project, "--select", "data.traces", "--where", UNHAPPY, "--map", QUESTION, file="export.json")
+    assert new_cases(project) == [{"q": "ok, where is it?"}]
+
+
 def test_a_row_may_be_a_list_and_may_be_given_an_assertion(project):
     project.write("pairs.jsonl", '["ok Oslo", "Oslo"]\n["ok Bergen", "Paris"]\n')
     add(project, "--map", "q=row[0]", "--map", "expected=row[1]", "--map", 'assertion="contains"', file="pairs.jsonl")

@@ -9,8 +9,8 @@ from promptjury.authoring.splicing import Rows, with_rows
 from promptjury.common.problems import Problem
 from promptjury.common.text import decode
 from promptjury.common.values import as_text
-from promptjury.loading.datasets.delimited import csv_rows
-from promptjury.loading.datasets.tables import Columns
+from promptjury.loading.datasets.delimited import read_csv
+from promptjury.loading.datasets.tables import TableReader
 
 
 def appended(old: bytes, path: str, rows: Rows, *, key: str | None = None) -> bytes:
@@ -38,18 +38,17 @@ def appended(old: bytes, path: str, rows: Rows, *, key: str | None = None) -> by
 
 def _with_table_rows(text: str, path: str, rows: Rows) -> str:
     needed = list(dict.fromkeys(name for row in rows for name in row))
-    columns = Columns(needed)
-    next(csv_rows(text, path, columns), None)  # reads the header into `columns`
-    if columns.names:
-        header = columns.names
+    table = read_csv(text, path, TableReader(needed))
+    if table.names:
+        header = table.names
         text = text.rstrip("\n") + "\n"
     else:
         header = needed
-        text = _table_line(header, columns.separator)
+        text = _table_line(header, table.separator)
     for name in needed:
         if name not in header:
             raise Problem(f"`{path}` has no column `{name}`", "Add it to the header, so that nothing is lost.")
-    lines = [_table_line([as_text(row.get(name, "")) for name in header], columns.separator) for row in rows]
+    lines = [_table_line([as_text(row.get(name, "")) for name in header], table.separator) for row in rows]
     return text + "".join(lines)
 
 

@@ -12,7 +12,7 @@ from promptjury.common import limits
 from promptjury.common.assets import asset
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Diagnostic, Invalid, Problem
-from promptjury.loading.prompts import role_by_name, version_files
+from promptjury.loading.prompt_parts import role_by_name, version_files
 from promptjury.loading.texts import read_text
 from promptjury.project.discovery import SuiteFile
 from promptjury.project.files import outside_file

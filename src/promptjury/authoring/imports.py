@@ -87,7 +87,7 @@ def _sort_rows(job: Import, project: Project, file: Path, destination: Destinati
     ids = {case.id for case in destination.cases}
     schema = Schema(destination.schema) if destination.schema else None
     files, name = outside_file(file)
-    for row in read_rows(files, name, reshaping.columns, destination.schema):
+    for row in read_rows(files, name, reshaping.columns, destination.schema, select=reshaping.select):
         try:
             if isinstance(row, Problem):
                 raise row

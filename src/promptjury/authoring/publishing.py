@@ -9,6 +9,7 @@ from promptjury.authoring.evals import check_eval
 from promptjury.common.disk import write_atomically
 from promptjury.common.problems import Diagnostic, Invalid, Problem
 from promptjury.loading.datasets.dataset import cases_file, read_version
+from promptjury.loading.prompts import check_version_settings
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
 from promptjury.project.versions import (
@@ -103,15 +104,3 @@ def _pinned_refs(version: Version) -> Iterator[tuple[Kind, Node]]:
         ref = entry if isinstance(entry.value, str) else entry["ref"]
         if is_ref(ref.spelling):
             yield kind, ref
-
-
-def check_version_settings(project: Project, findings: Findings, version: Version) -> None:  # TEMPORARY
-    from promptjury.common.problems import Source
-    from promptjury.loading import prompts
-    from promptjury.loading.manifest.prompt import PromptSpec
-
-    if hasattr(prompts, "check_version_settings"):
-        return prompts.check_version_settings(project, findings, version)
-    prompts.version_files(version)
-    spec, node = PromptSpec.model_construct(), Node(None, Source(version.path()))
-    prompts.PromptReader(project, findings, spec, node, {"text"}, version).read(([], node))

@@ -13,7 +13,9 @@ _WHOLE_ROW = ("row", "case")
 
 
 class Reshaping:
-    def __init__(self, mappings: Sequence[str], where: str | None) -> None:
+    def __init__(self, mappings: Sequence[str], where: str | None, select: str | None) -> None:
+        self.select = select
+        """The dotted path of the rows inside a JSON or YAML file."""
         self._where = _compiled("--where", where) if where is not None else None
         self._fields: dict[str, Program] = {}
         for mapping in mappings:

@@ -96,6 +96,9 @@ def import_rows(
         Option("--map", metavar="FIELD=CEL", help="Fill a field from each row; repeat it. Other fields are dropped."),
     ] = None,
     where: Annotated[str | None, Option(metavar="CEL", help="Import only the rows for which this is true.")] = None,
+    select: Annotated[
+        str | None, Option(metavar="PATH", help="The dotted path of the rows inside a JSON or YAML file.")
+    ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Write without asking.")] = False,
 ) -> None:
     """Add rows to a suite or a dataset, after checking them all."""
@@ -105,7 +108,7 @@ def import_rows(
     from promptjury.cli import output
     from promptjury.common.values import count
 
-    job = prepare_import(open_project(into), file, into, Reshaping(mappings or [], where))
+    job = prepare_import(open_project(into), file, into, Reshaping(mappings or [], where, select))
     output.write_diagnostics(job.rejected[:_REJECTED_ROWS_SHOWN], "console", sys.stdout)
     if len(job.rejected) > _REJECTED_ROWS_SHOWN:
         output.say(f"... and {count(len(job.rejected) - _REJECTED_ROWS_SHOWN, 'more rejected row')}.")

@@ -1,6 +1,7 @@
 """What every format says about one case: its state, why it has it, and the commands that act on it."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
@@ -45,7 +46,7 @@ class CaseStates:
     def __init__(self, run: Run) -> None:
         self._known = {known.id for known in run.summary.known_failures if known.state == "failing"}
         self._misjudged = {each.case_id for each in run.calibration.disagreements} if run.calibration else set()
-        self._scores_fell = bool(run.comparison and any(score.worse for score in run.comparison.scores))
+        self._fallen = {score.name for score in run.comparison.scores if score.worse} if run.comparison else set()
 
     def of(self, result: CaseResult) -> CaseState:
         if result.id in self._known:
@@ -57,7 +58,7 @@ class CaseStates:
             return "flaky" if result.base and result.base.confirmation else "unconfirmed"
         if result.preference and result.preference.outcome == "loss":
             return "less preferred"
-        if self._scores_fell and _score_change(result) < 0:
+        if self._fallen and any(fall.name in self._fallen for fall in _score_falls(result)):
             return "scored lower"
         if result.id in self._misjudged:
             return "misjudged"
@@ -66,14 +67,33 @@ class CaseStates:
 
 def severity(result: CaseResult, state: CaseState) -> tuple[int, float, int]:
     """A sort key that puts the worst case first."""
-    score = _score_change(result) if state == "scored lower" else result.score or 0
-    return _RANKS[state], score, result.position
+    if state == "scored lower":
+        largest = _score_falls(result)[0]
+        return _RANKS[state], largest.after - largest.before, result.position
+    return _RANKS[state], result.score or 0, result.position
 
 
-def _score_change(result: CaseResult) -> float:
-    if result.score is None or result.base is None or result.base.score is None:
-        return 0
-    return result.score - result.base.score
+class _ScoreFall(NamedTuple):
+    name: str
+    before: float
+    after: float
+
+
+def _score_falls(result: CaseResult) -> list[_ScoreFall]:
+    """The assertions that scored the case lower than at the baseline, with the largest fall first."""
+    before = _mean_scores(result.base.attempts if result.base else [])
+    after = _mean_scores(result.attempts)
+    falls = [_ScoreFall(name, score, after[name]) for name, score in before.items() if after.get(name, score) < score]
+    return sorted(falls, key=lambda fall: fall.after - fall.before)
+
+
+def _mean_scores(attempts: Sequence[Attempt]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for attempt in attempts:
+        for name, assertion in zip(assertion_names(attempt.assertions), attempt.assertions, strict=True):
+            if assertion.score is not None:
+                scores[name].append(assertion.score)
+    return {name: sum(values) / len(values) for name, values in scores.items()}
 
 
 def telling_attempt(attempts: Sequence[Attempt], status: str | None) -> Attempt:
@@ -126,7 +146,7 @@ def reasons(result: CaseResult, state: CaseState | None = None) -> list[str]:
     if len(result.attempts) > 1:
         passed = sum(each.status == "passed" for each in result.attempts)
         lines.append(f"{passed} of {len(result.attempts)} attempts passed")
-    if result.base and result.base.confirmation:
+    if result.base and result.base.confirmation and result.change != "unchanged":
         lines.append(fresh_samples(result.base.confirmation))
     return lines or [f"the case {result.status}"]
 
@@ -168,8 +188,9 @@ def _state_reasons(result: CaseResult, attempt: Attempt, state: CaseState | None
     if state == "less preferred" and result.preference:
         reasoning = next((call.reasoning for call in result.preference.judges if call.reasoning), None)
         return ["the judge preferred the baseline's output" + (f": {reasoning}" if reasoning else "")]
-    if state == "scored lower" and result.base:
-        return [f"its score fell from {phrases.score(result.base.score or 0)} to {phrases.score(result.score or 0)}"]
+    if state == "scored lower":
+        falls = _score_falls(result)
+        return [f"{name} fell from {phrases.score(before)} to {phrases.score(after)}" for name, before, after in falls]
     if state == "misjudged" and attempt.human_passed:
         return ["its label says that it is good, but the assertion failed it"]
     if state == "misjudged":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from promptjury.common.values import clip, count, quote
+from promptjury.common.values import clip, count
 from promptjury.model.run import Report, Run
 from promptjury.reports import cases, details, phrases
 from promptjury.reports.columns import aligned
@@ -155,8 +155,9 @@ def _finding(finding: Finding, *, name_run: bool) -> Iterator[Line]:
         yield ["    " + clip(reason, 1000).replace("\n", "\n      ")]
     for line in cases.lined_up_calls(result):
         yield [f"      {line}"]
-    if given := cases.case_input(result):
-        yield [Styled("    input:", "dim"), f"  {quote(given, 200)}"]
+    given = one_line(cases.case_input(result), 200)
+    if given and given != result.name:
+        yield [Styled("    input:  ", "dim"), given]
     for side in cases.sides(result, state):
         label = f"    {side.name.lower()}:"
         if side.is_transcript:

@@ -137,16 +137,8 @@ def _parts(comparison: Comparison) -> Table:
 
 
 def _preference(preference: Preference) -> str:
-    counts = [count(preference.wins, "win"), count(preference.ties, "tie"), count(preference.losses, "loss", "losses")]
-    if preference.errored:
-        counts.append(f"{preference.errored:,} errored")
-    clauses = [f"judged in pairs by {preference.model}: {', '.join(counts)}"]
-    if preference.win_rate is not None:
-        interval = phrases.rate_interval(preference.win_rate_interval)
-        clauses.append(f"it won {figures.percent(preference.win_rate)} of the decided pairs ({interval})")
-    clauses.append(f"the order of the outputs decided {count(preference.order_decided, 'tie')}")
-    clauses.append(f"cost {phrases.money(preference.cost_usd)}")
-    return "; ".join(clauses)
+    cost = phrases.money(preference.cost_usd)
+    return f"pairs judged by {preference.model}, cost {cost}: {preference.reason}"
 
 
 def _calibration(calibration: CalibrationResult) -> Table:

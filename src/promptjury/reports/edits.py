@@ -13,6 +13,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 """Thai, Japanese and Chinese put no space between words, so each of their characters counts as one."""
 _WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
 _CONTEXT_WORDS = 6
+_CHANCE_MATCH_LENGTH = 3
+"""A word such as "the" between two changes is shown as changed too, so that they read as one."""
 _PIECE_LENGTH = 200
 
 
@@ -44,14 +46,19 @@ def word_changes(old: str, new: str) -> list[Piece]:
     new_words = _WORD.findall(f"{new} ")
     matcher = SequenceMatcher(None, [word.rstrip() for word in old_words], [word.rstrip() for word in new_words])
     pieces = []
-    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        before = "".join(old_words[old_start:old_end])
-        after = "".join(new_words[new_start:new_end])
-        if operation == "equal":
-            pieces.append(Piece("kept", after))
-        else:
-            pieces += [piece for piece in (Piece("removed", before), Piece("added", after)) if piece.text]
-    return pieces
+    old_start = 0
+    new_start = 0
+    for match in matcher.get_matching_blocks():  # the last one is empty, and marks the end
+        kept = "".join(new_words[match.b : match.b + match.size])
+        is_between_changes = (match.a or match.b) and match.a + match.size < len(old_words)
+        if kept and is_between_changes and len(kept.strip()) <= _CHANCE_MATCH_LENGTH:
+            continue
+        pieces.append(Piece("removed", "".join(old_words[old_start : match.a])))
+        pieces.append(Piece("added", "".join(new_words[new_start : match.b])))
+        pieces.append(Piece("kept", kept))
+        old_start = match.a + match.size
+        new_start = match.b + match.size
+    return [piece for piece in pieces if piece.text]
 
 
 def _replacements(diff: str) -> Iterator[tuple[str | None, str, str]]:

@@ -185,7 +185,8 @@ def _case(report: Report, finding: Finding) -> Iterator[str]:
     run, result, state = finding
     yield f"#### {code(result.name)} {state}"
     items = [code(reason) for reason in cases.reasons(result, state)[:_REASONS_SHOWN]]
-    if given := cases.case_input(result):
+    given = cases.case_input(result)
+    if given and given != result.name:
         items.append(f"Input: {code(given)}")
     items.append(f"At {_link(report, result.source)}")
     if state in cases.WORSE_THAN_BASELINE:

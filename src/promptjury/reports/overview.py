@@ -107,7 +107,8 @@ class Overview:
         if regressed:
             others = len(deciding) - len(regressed)
             rest = f", and {count(others, 'more run')} failed" if others else ""
-            return f"{count(sum(regressed), 'case')} regressed in {count(len(regressed), 'run')}{rest}"
+            some = f"{len(regressed):,} of " if len(regressed) < len(self.runs) else ""
+            return f"{count(sum(regressed), 'case')} regressed in {some}{len(self.runs):,} runs{rest}"
         if status == "passed":
             ungated = len(self.runs) - len(deciding)
             rest = f", and nothing gates {ungated:,} more" if ungated else ""
@@ -165,11 +166,14 @@ class Overview:
     @cached_property
     def edits(self) -> list[Edit]:
         """The edit of the worst run comes first."""
-        runs_by_diff: dict[str, list[Run]] = {}
+        edits: dict[str, Edit] = {}
         for run in self.runs:
             if run.comparison and run.comparison.prompt_diff:
-                runs_by_diff.setdefault(run.comparison.prompt_diff, []).append(run)
-        return [Edit(runs, diff, changed_passages(diff)) for diff, runs in runs_by_diff.items()]
+                passages = changed_passages(run.comparison.prompt_diff)
+                # The diffs of a suite's several models differ in their unchanged lines.
+                edit = edits.setdefault(repr(passages), Edit([], run.comparison.prompt_diff, passages))
+                edit.runs.append(run)
+        return list(edits.values())
 
     @cached_property
     def warnings(self) -> list[str]:

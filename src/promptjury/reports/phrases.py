@@ -68,13 +68,19 @@ def measures(run: Run) -> list[str]:
     shown = []
     if summary.avg_score is not None:
         shown.append(f"mean score {score(summary.avg_score)} over {summary.scored:,} of {count(summary.total, 'case')}")
-    judges = f" (judges {money(summary.judge_cost_usd)})" if summary.judge_cost_usd else ""
-    shown.append(f"cost {money(summary.total_cost_usd)}{judges}")
+    shown.append(_cost(summary))
     if run.calls.spent_usd is not None and run.calls.spent_usd != summary.total_cost_usd:
         shown.append(f"spent now {money(run.calls.spent_usd)}")
     if summary.avg_latency_ms is not None:
         shown.append(f"mean latency {milliseconds(summary.avg_latency_ms)} over {count(summary.timed, 'call')}")
     return shown
+
+
+def _cost(summary: Summary) -> str:
+    parts = {"judges": summary.judge_cost_usd, "simulated user": summary.user_cost_usd}
+    included = ", ".join(f"{name} {money(cost)}" for name, cost in parts.items() if cost)
+    total = f"cost {money(summary.total_cost_usd)}"
+    return f"{total} ({included})" if included else total
 
 
 def class_figures(classes: Classification) -> str:
@@ -91,7 +97,7 @@ def changed_cases(*comparisons: Comparison) -> str:
         "fixed": sum(each.fixed for each in comparisons),
         "not compared": sum(sum(each.not_compared.values()) for each in comparisons),
     }
-    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "no case changed"
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "no case broke or was fixed"
 
 
 def changes(comparison: Comparison) -> str:
