@@ -94,6 +94,24 @@ def test_a_failing_gate_fails_junit_even_if_every_case_passed(project):
     ]
 
 
+def test_junit_skips_a_known_failure_and_names_a_case_that_has_no_id(project):
+    cases = [{"id": "legal", "q": "no"}, {"q": "ok, and this?"}]
+    project.suite(cases=cases, known_failures=[{"id": "legal", "reason": "Not written yet"}])
+    assert project.run().code == 0
+    (suite,) = junit(project)
+    _, known, unnamed = suite.iter("testcase")
+    assert known.find("skipped").get("message") == "known failure: Not written yet"
+    assert re.fullmatch(r"ok, and this\? \[\w+\]", unnamed.get("name"))
+    assert suite.attrib.items() >= {"tests": "3", "failures": "0", "errors": "0", "skipped": "1"}.items()
+
+
+def test_every_format_rounds_a_rate_the_same_way(project):
+    project.suite(cases=[{"id": f"c{number}", "q": "ok" if number < 9 else "no"} for number in range(16)])
+    project.run()
+    for file in ("console.txt", "summary.md", "junit.xml", "annotations.txt"):
+        assert set(re.findall(r"56\.\d+%", project.read(f"promptjury-report/{file}"))) == {"56.3%"}, file
+
+
 def test_every_report_says_that_nothing_gates(project):
     project.suite(verdict=None)
     project.run()

@@ -30,6 +30,7 @@ _ICONS = {
     "skipped": "➖",
 }
 _MOST_ITEMS = 1000
+_WARNINGS_ON_FIRST_SCREEN = 4
 _RUNS_ON_FIRST_SCREEN = 10
 _CASES_ON_FIRST_SCREEN = 8
 _EDITS_ON_FIRST_SCREEN = 3
@@ -82,6 +83,9 @@ def _more(number: int, noun: str) -> str:
 def _report(overview: Overview, room: int) -> Iterator[str]:
     report = overview.report
     yield from _first_screen(overview, room)
+    further_warnings = overview.warnings[_WARNINGS_ON_FIRST_SCREEN:]
+    yield from map(_warning, further_warnings[:room])
+    yield _more(len(further_warnings) - room, "more warning")
     for notice in report.notices[:room]:
         yield f"> {prose(notice)}"
     yield _more(len(report.notices) - room, "more notice")
@@ -99,9 +103,7 @@ def _first_screen(overview: Overview, room: int) -> Iterator[str]:
     yield f"## {_ICONS[overview.tone]} promptjury: {overview.heading}"
     yield f"**Why:** {prose(phrases.sentence(overview.answer))}"
     yield prose(overview.change)
-    for warning in overview.warnings[:room]:
-        yield f"> ⚠️ {prose(warning)}"
-    yield _more(len(overview.warnings) - room, "more warning")
+    yield from map(_warning, overview.warnings[:_WARNINGS_ON_FIRST_SCREEN])
     if len(overview.runs) > 1:
         rows = [_run_row(row) for row in overview.rows[:_RUNS_ON_FIRST_SCREEN]]
         yield markup.table(("Run", "Verdict", "Passed", "Change", "Notes"), rows)
@@ -117,6 +119,10 @@ def _first_screen(overview: Overview, room: int) -> Iterator[str]:
     yield _more(len(overview.edits) - _EDITS_ON_FIRST_SCREEN, "more changed prompt")
     for standings in overview.report.standings[:room]:
         yield from _table(details.standings_table(standings))
+
+
+def _warning(text: str) -> str:
+    return f"> ⚠️ {prose(text)}"
 
 
 def _run_row(row: RunRow) -> tuple[str, ...]:
