@@ -7,7 +7,7 @@ from promptjury.common.values import mean
 from promptjury.gate.metadata import groups_of
 from promptjury.gate.outcomes import reduce_outcomes
 from promptjury.model.attempt import Attempt, Outcome
-from promptjury.model.comparison import Sample, SamplePair
+from promptjury.model.comparison import Confirmation, Draws, Sample, SamplePair
 from promptjury.model.grades import AssertionResult
 from promptjury.model.results import CaseResult, assertion_names
 from promptjury.model.run import Run
@@ -70,7 +70,7 @@ class Evidence:
             position=result.position,
             id=result.id,
             first=SamplePair(base_sample, head_sample),
-            fresh=list(base.confirmation.pairs) if base.confirmation else [],
+            fresh=_fresh_pairs(base.confirmation) if base.confirmation else [],
             same_request=base.same_request,
             critical=self.is_critical(result.id),
             expected_class=labels.expected if labels else None,
@@ -78,6 +78,17 @@ class Evidence:
         )
         self.cases.append(case)
         return True
+
+
+def _fresh_pairs(confirmation: Confirmation) -> list[SamplePair]:
+    if confirmation.pairs:
+        return list(confirmation.pairs)
+    # The first release kept only the counts, which are all that a single case is judged by.
+    return list(map(SamplePair, _samples_counted(confirmation.base), _samples_counted(confirmation.head)))
+
+
+def _samples_counted(draws: Draws) -> list[Sample]:
+    return [Sample("passed")] * draws.passed + [Sample("failed")] * draws.failed + [Sample("errored")] * draws.errored
 
 
 def sample_of(status: Outcome, attempts: Sequence[Attempt], sampling: Sampling) -> Sample:

@@ -65,6 +65,7 @@ class ComparisonTally:
             fixed=counts["fixed"],
             unchanged=len(cases) - len(changes),
             not_compared=dict(self._uncompared.reasons),
+            base_error="" if cases else self._uncompared.base_error,
             fresh_pairs=sum(len(case.fresh) for case in cases),
             net_change=net_change(assessor) if cases else None,
             before=self._before.summary() if cases else None,
@@ -108,12 +109,7 @@ class ComparisonTally:
 
         compared = len(self._evidence.cases)
         if not compared:
-            reason = f"no case could be compared {against}"
-            for cause, _ in self._uncompared.reasons.most_common(1):
-                reason += f": {cause}"
-            if comparison.gating:
-                reason += "; `--regression report` accepts that"
-            return reason
+            return self._why_nothing_was_compared(comparison)
 
         first_losses = list(conclusion.assessor.whole_suite.trend.first.by_case.values())
         doubts = self._uncompared.doubts(first_losses, compared) + conclusion.doubts()
@@ -122,6 +118,18 @@ class ComparisonTally:
         if doubts:
             return f"a regression {against} cannot be ruled out: {'; '.join(doubts)}"
         return None
+
+    def _why_nothing_was_compared(self, comparison: Comparison) -> str:
+        reason = f"no case could be compared against {comparison.baseline}"
+        for cause, _ in self._uncompared.reasons.most_common(1):
+            reason += f": {cause}"
+        if comparison.base_error:
+            reason += f" ({comparison.base_error})"
+        if comparison.base_error and comparison.base_hint:
+            return f"{reason}. {comparison.base_hint.removesuffix('.')}"
+        if comparison.gating:
+            reason += "; `--regression report` accepts that"
+        return reason
 
 
 def _changes_of_flips(found: Assessment) -> dict[int, Change]:

@@ -29,7 +29,7 @@ _PROGRESS_FOR_EACH_ROUND = 0.25
 """The rounds go on while the loss so far is this many standard errors for each of them."""
 
 # How far the first run must lean before every case is run again, in cases and in standard errors.
-_STEADY_LEAN = (3, 1.1)
+_STEADY_LEAN = (3, 0.8)
 _UNSTEADY_LEAN = (5, 1.2)
 _PAIRS_TO_JUDGE_STEADINESS = 2
 

@@ -8,11 +8,14 @@ from promptjury.model.attempt import Attempt
 from promptjury.model.results import BaseResult, CaseResult
 
 _SIGNIFICANCE = 0.025
+_LONGEST_ERROR = 300
 
 
 class Uncompared:
     def __init__(self) -> None:
         self.reasons: Counter[str] = Counter()
+        self.base_error = ""
+        """The end of the baseline's first error, which is where a traceback has its cause."""
         self._doubtful: Counter[str] = Counter()
         """Cases that may have regressed, by what happened to them. Any one of them is a reason not to pass."""
         self._lasting: Counter[str] = Counter()
@@ -20,6 +23,9 @@ class Uncompared:
 
     def add(self, result: CaseResult, base: BaseResult, *, critical: bool) -> None:
         self.reasons[_reason(result, base)] += 1
+        errors = [attempt.error for attempt in base.attempts if attempt.error]
+        if errors and not self.base_error:
+            self.base_error = _end_of(errors[0])
         if result.status == "passed" or base.status == "failed" or base.same_request:
             return
         lasting = self._doubtful if critical else self._lasting
@@ -52,6 +58,11 @@ def _reason(result: CaseResult, base: BaseResult) -> str:
     if base.skipped:
         return base.skipped
     return "it errored" if result.status == "errored" else "the baseline errored"
+
+
+def _end_of(error: str) -> str:
+    text = " ".join(error.split())
+    return text if len(text) <= _LONGEST_ERROR else f"…{text[-_LONGEST_ERROR:]}"
 
 
 def _would_recur(attempt: Attempt) -> bool:

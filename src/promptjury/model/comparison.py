@@ -131,6 +131,10 @@ class Comparison(Struct, kw_only=True):
     """Why there is nothing to compare with, as when the suite is new."""
     identical: bool = False
     """Nothing that shapes a request differs from the baseline, so this run cannot raise a false alarm."""
+    base_hint: str = ""
+    """What to set if the baseline cannot start."""
+    base_error: str = ""
+    """The baseline's first error, where no case could be compared. `reason` quotes it."""
     prompt_diff: str = ""
     """A unified diff of everything that shapes the request."""
     changed_at: Source | None = None

@@ -14,7 +14,7 @@ from promptjury.runner.runner import Runner
 from promptjury.targets.target import PreparedCase
 
 
-async def sample_further(runner: Runner, *, is_retry: bool = False) -> str | None:
+async def sample_further(runner: Runner) -> str | None:
     """Returns why no further call could be made, if that came to pass."""
     run = runner.run
     if run.comparison is None or not isinstance(runner.base, LiveBase):

@@ -47,6 +47,8 @@ def _quotes_in_reasons(run: Run) -> dict[str, str]:
     quotes = {}
     if run.stopped:
         quotes[run.stopped] = run.stopped.partition(": ")[0]  # what follows is the provider's own text
+    if run.comparison and run.comparison.base_error:
+        quotes[run.comparison.base_error] = _OMITTED
     classes = [part.name for part in run.comparison.parts if part.kind == "class"] if run.comparison else []
     for name in sorted(classes, key=len, reverse=True):
         quotes[f"the class {name}"] = f"class {_disguised(name)}"
@@ -79,6 +81,7 @@ def _comparison(comparison: Comparison, quotes: dict[str, str]) -> Comparison:
     return replace(
         comparison,
         prompt_diff="",
+        base_error="",
         reason=_without(quotes, comparison.reason),
         broken_rules=[replace(rule, reason=_without(quotes, rule.reason)) for rule in comparison.broken_rules],
         unchecked=[_without(quotes, note) for note in comparison.unchecked],
