@@ -84,12 +84,14 @@ def test_an_id_follows_the_content_not_its_order_or_accents(project):
 def test_long_cells_and_any_unicode_arrive_whole(project):
     text = "雪 \u2028 👩‍👩‍👧 שלום \x85 " * 20_000 + "end"
     use(project, "rows.csv", table([{"question": text, "want": "end"}]))
-    assert project.run().code == 0 and project.server.calls[0].last == text
+    assert project.run().code == 0
+    assert project.server.calls[0].last == text
 
 
 def test_quotes_inside_an_unquoted_cell_are_kept(project):
     use(project, "rows.csv", 'question,want\n{"k":1},"k"')
-    assert project.run().code == 0 and project.server.calls[0].last == '{"k":1}'
+    assert project.run().code == 0
+    assert project.server.calls[0].last == '{"k":1}'
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,8 @@ def test_quotes_inside_an_unquoted_cell_are_kept(project):
 def test_a_bad_or_ambiguous_file_is_refused_with_its_cause(project, name, content, place, said):
     use(project, name, content)
     refusal = project.refusal()
-    assert f"evals/{place}:" in refusal and said in refusal
+    assert f"evals/{place}:" in refusal
+    assert said in refusal
 
 
 def test_cells_are_strings_unless_the_schema_types_them(project):
@@ -148,7 +151,8 @@ def test_a_row_may_bring_its_assertion_and_notes(project):
     )
     project.suite(template="{{input}}", dataset="rows.csv", assertions=None)
     outcome = project.run()
-    assert outcome.statuses == ["passed", "failed"] and outcome.run["results"][0]["metadata"] == {"notes": "smoke"}
+    assert outcome.statuses == ["passed", "failed"]
+    assert outcome.run["results"][0]["metadata"] == {"notes": "smoke"}
 
 
 def test_where_and_metadata_choose_and_label_rows_which_come_before_inline_cases(project):
@@ -156,7 +160,8 @@ def test_where_and_metadata_choose_and_label_rows_which_come_before_inline_cases
     dataset = {"file": "rows.csv", "where": "tier == 'gold'", "metadata": ["tier"]}
     project.suite(dataset=dataset, cases=[{"id": "inline", "q": "ok"}])
     cases = project.run().cases
-    assert list(cases) == ["a", "inline"] and cases["a"]["metadata"] == {"tier": "gold"}
+    assert list(cases) == ["a", "inline"]
+    assert cases["a"]["metadata"] == {"tier": "gold"}
 
 
 def test_a_sample_takes_each_group_and_ignores_the_order_of_rows(project):

@@ -19,7 +19,8 @@ def capped():
 def assert_refused(project, said):
     outcome = project.process("run", preexec_fn=capped)
     assert (outcome.code, project.server.calls) == (2, []), outcome.err[-2000:]
-    assert said in outcome.err and len(outcome.err) < 10_000
+    assert said in outcome.err
+    assert len(outcome.err) < 10_000
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,6 @@ import pytest
 from PIL import Image
 
 
-def sent(project, prompt, **case):
-    project.suite(prompt=prompt, cases=[case or {"q": "ok"}], assertions=[{"type": "regex", "value": "."}])
-    outcome = project.run()
-    assert outcome.code == 0, outcome.out + outcome.err
-    return [(message["role"], message["content"]) for message in project.server.calls[-1]["messages"]]
-
-
 @pytest.mark.parametrize(
     ("template", "value", "text"),
     [
@@ -26,8 +19,8 @@ def sent(project, prompt, **case):
         ("{{q}} {{tone | default('plain')}}", "a", "a plain"),
     ],
 )
-def test_a_template_is_rendered_once_and_unescaped(project, template, value, text):
-    assert sent(project, {"template": template}, q=value) == [("user", text)]
+def test_a_template_is_rendered_once_and_unescaped(sent, template, value, text):
+    assert sent({"template": template}, q=value) == [("user", text)]
 
 
 @pytest.mark.parametrize("template", ["{{q.__class__}}", "{{'{0.__class__}'.format(q)}}", "{% include 'x' %}"])
@@ -45,19 +38,21 @@ def test_a_template_reaches_nothing_but_its_data(project, template):
         ("p.txt", "Say ${q} {}", {"syntax": "dollar"}),
         ("p.txt", "Say ok {}".encode("utf-16"), {"syntax": "none"}),
         ("p.yaml", {"bot": [{"text": "Say {{q}} {}"}]}, {"select": "bot.0.text"}),
+        ("p.toml", '[bot]\ntext = "Say {{q}} {}"\nsince = 2027-01-02', {"select": "bot.text"}),
+        ("p.txt", "\n\n Say {{q}} {}\n", {"trim": True}),
         ("p.json", {"text": "Say {{q}} {}"}, {"select": "text"}),
         ("p.py", 'raise SystemExit\nA = "Say"\nP = A + " {q} {{}}"', {"select": "P", "syntax": "format"}),
         ("p.py", 'class Bot:\n    P: str = dedent("""\n        Say {{q}} {}""").strip()', {"select": "Bot.P"}),
     ],
 )
-def test_a_prompt_is_read_where_production_keeps_it(project, file, content, keys):
+def test_a_prompt_is_read_where_production_keeps_it(project, sent, file, content, keys):
     project.write(f"app/{file}", content)
-    assert sent(project, {"file": f"../app/{file}", **keys}) == [("user", "Say ok {}")]
+    assert sent({"file": f"../app/{file}", **keys}) == [("user", "Say ok {}")]
 
 
-def test_select_may_lead_to_messages(project):
+def test_select_may_lead_to_messages(project, sent):
     project.write("evals/p.py", 'P = [{"role": "system", "content": "Hi"}, {"role": "user", "content": "{{q}}"}]')
-    assert sent(project, {"file": "p.py", "select": "P"}) == [("system", "Hi"), ("user", "ok")]
+    assert sent({"file": "p.py", "select": "P"}) == [("system", "Hi"), ("user", "ok")]
 
 
 @pytest.mark.parametrize("code", ['P = "a"\nP += "b"', 'P = "a"\nif x:\n    P = "b"', "x = 1\nP = load()"])
@@ -83,13 +78,13 @@ TURNS = [("user", "I use {{Celsius}}."), ("assistant", "Understood."), ("user", 
 MESSAGES = [{"role": role, "content": content} for role, content in TURNS]
 
 
-def test_a_template_becomes_the_system_turn_of_a_conversation(project):
-    assert sent(project, {"template": "Be {{q}}."}, q="brief", messages=MESSAGES) == [("system", "Be brief."), *TURNS]
+def test_a_template_becomes_the_system_turn_of_a_conversation(sent):
+    assert sent({"template": "Be {{q}}."}, q="brief", messages=MESSAGES) == [("system", "Be brief."), *TURNS]
 
 
-def test_a_prompt_with_roles_keeps_them(project):
+def test_a_prompt_with_roles_keeps_them(sent):
     prompt = {"messages": [{"role": "user", "content": "First"}]}
-    assert sent(project, prompt, messages=MESSAGES) == [("user", "First"), *TURNS]
+    assert sent(prompt, messages=MESSAGES) == [("user", "First"), *TURNS]
 
 
 def test_no_turn_leaks_into_the_next_case(project):
@@ -103,17 +98,19 @@ def image(kind):
     return out.getvalue()
 
 
-def test_documents_join_the_last_user_turn_and_stay_out_of_the_results(project):
+def test_documents_join_the_last_user_turn_and_stay_out_of_the_results(project, sent):
     binary = {"scan.pdf": image("PDF"), "photo.png": image("JPEG"), "shot.png": image("PNG")}
     for name, content in (binary | {"a.csv": "prix;café\n1;2".encode("utf-16"), "b.json": {"k": 1}}).items():
         project.write(f"evals/{name}", content)
-    *earlier, (_, parts) = sent(project, {"template": "Hi"}, messages=MESSAGES, documents=[*binary, "a.csv", "b.json"])
+    *earlier, (_, parts) = sent({"template": "Hi"}, messages=MESSAGES, documents=[*binary, "a.csv", "b.json"])
     assert earlier == [("system", "Hi"), *TURNS[:2]]
     stored = b"".join(file.read_bytes() for file in project.root.glob("*promptjury*/**/*") if file.is_file())
     for kind, content in zip(("application/pdf", "image/jpeg", "image/png"), binary.values(), strict=True):
         encoded = base64.b64encode(content)
-        assert f"data:{kind};base64,{encoded.decode()}" in str(parts) and encoded[-200:] not in stored
-    assert "prix;café" in str(parts) and '{"k": 1}' in str(parts)
+        assert f"data:{kind};base64,{encoded.decode()}" in str(parts)
+        assert encoded[-200:] not in stored
+    assert "prix;café" in str(parts)
+    assert '{"k": 1}' in str(parts)
 
 
 @pytest.mark.parametrize(
@@ -138,8 +135,8 @@ def test_a_schema_may_be_named_as_other_files_are(project):
     assert project.run().statuses == ["failed"]
 
 
-def test_a_developer_turn_is_a_system_turn(project):
-    assert sent(project, None, messages=[{"role": "developer", "content": "Hi"}, *MESSAGES]) == [
+def test_a_developer_turn_is_a_system_turn(sent):
+    assert sent(None, messages=[{"role": "developer", "content": "Hi"}, *MESSAGES]) == [
         ("system", "Hi"),
         *TURNS,
     ]

@@ -1,29 +1,72 @@
-from pathlib import Path
+"""The ways in which a suite offers tools to the model."""
 
-from promptjury.project.findings import Findings
-from promptjury.project.project import Project
-from promptjury.validation.selection import Selection, load_targets
+import json
+
+import pytest
+from support.project import shared
+
+import promptjury
+
+PARAMETERS = {"type": "object", "properties": {"id": {"type": "string"}}}
+TOOL = {"name": "find", "description": "Finds an order.", "parameters": PARAMETERS}
 
 
-def load(project):
-    opened = Project(Path.cwd())
-    findings = Findings(opened.files)
-    suites = load_targets(opened, [], findings, Selection())
-    findings.raise_if_stopped()
-    return suites[0]
+def offered(project):
+    project.run()
+    return [tool["function"] for tool in project.server.calls[0]["tools"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "tools"),
+    [
+        ("t.json", [{"type": "function", "function": TOOL}], "t.json"),
+        ("t.json", [{"type": "function", **TOOL, "strict": True}], {"file": "t.json"}),
+        ("t.yaml", [{"name": "find", "description": "Finds an order.", "input_schema": PARAMETERS}], ["t.yaml"]),
+        ("t.json", {"tools": [{"name": "find", "description": "Finds an order.", "inputSchema": PARAMETERS}]}, "t.json"),
+        ("t.py", f"TOOLS = [{TOOL}]", {"file": "t.py", "select": "TOOLS"}),
+    ],
+    ids=["chat", "responses", "anthropic", "mcp", "python"],
+)
+def test_tools_are_read_from_the_applications_own_file(project, name, content, tools):
+    project.write(f"evals/{name}", content)
+    project.suite(prompt={"template": "{{q}}", "tools": tools})
+    assert offered(project) == [TOOL]
 
 
 def test_a_later_entry_answers_for_a_tool_from_a_file(project):
-    project.write("evals/tools.json", [{"type": "function", "function": {"name": "f", "description": "Finds."}}])
-    project.suite(prompt={"template": "{{q}}", "tools": ["tools.json", {"name": "f", "returns": "{{q}}"}]})
-    prompt = load(project).prompt
-    assert prompt.tools[0].description == "Finds."
-    assert prompt.handlers["f"].returns == "{{q}}"
+    project.write("evals/tools.json", [TOOL])
+    project.suite(prompt={"template": "{{q}}", "tools": ["tools.json", {"name": "find", "returns": "{{q}}"}]})
+    assert promptjury.load_suite("evals/s.eval.yaml").definition.prompt.handlers["find"].returns == "{{q}}"
+    assert offered(project) == [TOOL]
 
 
-def test_a_case_brings_its_own_tools(project):
-    tool = {"name": "f", "parameters": {"type": "dict"}, "returns": 1}
+def test_a_cell_holds_a_cases_own_tools_as_json(project):
+    project.write("evals/rows.tsv", f"q\tfunctions\nok\t{json.dumps([TOOL])}")
+    project.suite(prompt={"template": "{{q}}", "tools": "{{functions}}"}, dataset="rows.tsv")
+    assert offered(project) == [TOOL]
+
+
+def test_pythons_names_for_types_become_json_schemas(project):
+    properties = {"type": {"type": "float", "default": {"type": "dict"}}, "at": {"type": "tuple"}, "x": {"type": "any"}}
+    tool = {"name": "f", "parameters": {"type": "dict", "properties": properties}}
     project.suite(prompt={"template": "{{q}}", "tools": "{{fs}}"}, cases=[{"q": "ok", "fs": [tool]}])
-    (case,) = load(project).cases
-    assert case.tools[0].parameters == {"type": "object"}
-    assert case.handlers["f"].literal
+    assert offered(project)[0]["parameters"] == {
+        "type": "object",
+        "properties": {"type": {"type": "number", "default": {"type": "dict"}}, "at": {"type": "array"}, "x": {}},
+    }
+
+
+def test_the_berkeley_cases_run_as_they_are_published(project):
+    project.write("evals/bfcl.jsonl", shared("data/agents/bfcl_simple.jsonl").read_bytes())
+    project.suite(prompt={"messages": "{{question[0]}}", "tools": "{{function}}"}, dataset="bfcl.jsonl")
+    project.run("--concurrency", 1)
+    calls = project.server.calls
+    assert len(calls) == 50
+    assert calls[0].last == "Find the area of a triangle with a base of 10 units and height of 5 units."
+    assert {call["tools"][0]["function"]["parameters"]["type"] for call in calls} == {"object"}
+
+
+@pytest.mark.parametrize("code", [{"function": "os:system"}, {"command": ["touch", "ran"]}])
+def test_a_case_cannot_name_code(project, code):
+    project.suite(prompt={"template": "{{q}}", "tools": "{{fs}}"}, cases=[{"q": "ok", "fs": [{"name": "f", **code}]}])
+    assert "may not name code" in project.refusal()

@@ -98,13 +98,15 @@ def test_everything_is_reported_at_once(project):
 def test_a_mistake_in_every_row_is_counted(project):
     project.suite(cases=[{"q": "ok"}, *({"n": n} for n in range(500))])
     found = project.validate()
-    assert len(found) == 5 and "495 more places" in found[-1]["message"]
+    assert len(found) == 5
+    assert "495 more places" in found[-1]["message"]
 
 
 def test_the_text_points_at_the_column_and_the_other_formats_agree(project):
     project.write("evals/s.eval.yaml", HEAD + CASES + "assertions: [{kind: expression, expression: output == case.qq}]")
     place, source, caret, *_ = project.cli("validate").out.splitlines()
-    assert place.startswith("evals/s.eval.yaml:4:60: note") and source[caret.index("^") :] == "qq}]"
+    assert place.startswith("evals/s.eval.yaml:4:60: note")
+    assert source[caret.index("^") :] == "qq}]"
     assert "file=evals/s.eval.yaml,line=4,col=60" in project.cli("validate", "--format", "github").out
 
 
@@ -123,7 +125,8 @@ def test_the_text_points_at_the_column_and_the_other_formats_agree(project):
 def test_an_expression_that_is_certain_to_break_stops_the_run(project, expression, severity, said):
     with_expression(project, expression)
     found = only(project.validate())
-    assert found["severity"] == severity and said in project.refusal()
+    assert found["severity"] == severity
+    assert said in project.refusal()
     assert project.cli("validate").code == (2 if severity == "error" else 0)
 
 
@@ -193,7 +196,8 @@ def test_both_spellings_of_keys_and_merges_are_read(project):
 def test_yamls_surprises_stay_strings(project, word):
     check = "assertions: [{kind: expression, expression: output == case.q}]"
     project.write("evals/s.eval.yaml", f"{HEAD}cases:\n- q: {word}\n{check}")
-    assert project.run().code == 0 and project.server.calls[0].last == word
+    assert project.run().code == 0
+    assert project.server.calls[0].last == word
 
 
 @pytest.mark.parametrize(
@@ -208,7 +212,8 @@ def test_a_doubt_that_stops_nothing_is_in_the_runs_reports(project, assertion, s
     prompt = {"template": "{{q}}", "tools": [{"name": "delete_user"}]}
     project.suite(prompt=prompt, cases=[{"q": "ok", "assertions": [assertion]}])
     outcome = project.run()
-    assert outcome.code == 0 and said in outcome.out
+    assert outcome.code == 0
+    assert said in outcome.out
 
 
 @pytest.mark.parametrize(
@@ -229,7 +234,8 @@ def test_a_missing_key_shows_no_omitted_case(project):
     suite = {"prompt": {"template": "{{q}}", "model": "openai/m"}, "cases": [{"q": "canary"}]}
     project.write("evals/s.eval.json", suite | {"assertions": [{"type": "is_json"}]})
     refusal = project.refusal("--omit-outputs")
-    assert "OPENAI_API_KEY" in refusal and "canary" not in refusal
+    assert "OPENAI_API_KEY" in refusal
+    assert "canary" not in refusal
 
 
 def test_a_rule_cannot_take_the_name_of_a_built_in_check(project):
