@@ -6,14 +6,10 @@ import pytest
 from support.project import shared
 
 
-def use(project, dataset, **keys):
-    project.suite(dataset=dataset, **keys)
-
-
 def test_several_datasets_are_read_in_order_and_before_the_inline_cases(project, outputs):
     project.write("evals/a.csv", "q,tier\none,gold\nskipped,free")
     project.write("evals/b.jsonl", '{"q": "two"}')
-    use(project, [{"file": "a.csv", "where": "tier == 'gold'"}, "b.jsonl"], cases=[{"q": "three"}])
+    project.suite(dataset=[{"file": "a.csv", "where": "tier == 'gold'"}, "b.jsonl"], cases=[{"q": "three"}])
     assert outputs() == ["one", "two", "three"]
 
 
@@ -30,7 +26,7 @@ def test_several_datasets_are_read_in_order_and_before_the_inline_cases(project,
 def test_a_glob_takes_its_files_by_name_and_leaves_out_suites_and_hidden_files(project, outputs, pattern, found):
     for path in ("b", "a", "deep/c", ".hidden"):
         project.write(f"evals/cases/{path}.yaml", [{"q": path[-1]}])
-    use(project, pattern)
+    project.suite(dataset=pattern)
     assert outputs() == found
 
 
@@ -49,22 +45,22 @@ def test_a_glob_takes_its_files_by_name_and_leaves_out_suites_and_hidden_files(p
 )
 def test_rows_are_found_wherever_the_file_keeps_them(project, outputs, name, content, keys):
     project.write(f"evals/{name}", content)
-    use(project, {"file": name, **keys})
+    project.suite(dataset={"file": name, **keys})
     assert outputs() == ["a", "b"]
 
 
 def test_one_line_of_json_lines_in_a_json_file_is_a_case(project, outputs):
     project.write("evals/rows.json", '{"q": "a", "calls": [{"name": "f"}]}\n')
-    use(project, "rows.json")
+    project.suite(dataset="rows.json")
     assert outputs() == ["a"]
 
 
 def test_a_published_table_with_no_header_keeps_every_row(project):
     project.write("evals/sts.csv", shared("data/measures/stsb-en-test.csv").read_bytes())
-    use(project, {"file": "sts.csv", "columns": ["q", "other", "score"]})
+    project.suite(dataset={"file": "sts.csv", "columns": ["q", "other", "score"]})
+    assert "1,379" in project.run("--dry-run").out
     outcome = project.run("--limit", 1)
     assert outcome.run["results"][0]["attempts"][0]["output"] == "A girl is styling her hair."
-    assert "1,379" in project.run("--dry-run").out
 
 
 @pytest.mark.parametrize(
@@ -74,7 +70,7 @@ def test_a_published_table_with_no_header_keeps_every_row(project):
 @pytest.mark.parametrize("table", ["q\r\n{}\r\n", "q,want\r\n{},card\r\n", "q;intent\n{};declined_card_payment"])
 def test_one_row_is_enough_to_read_windows_1252(project, outputs, text, table):
     project.write("evals/rows.csv", table.format(text).encode("cp1252"))
-    use(project, "rows.csv")
+    project.suite(dataset="rows.csv")
     assert outputs() == [text]
 
 
@@ -84,7 +80,7 @@ def test_one_row_is_enough_to_read_windows_1252(project, outputs, text, table):
 )
 def test_another_encoding_is_refused_and_not_misread(project, text, encoding):
     project.write("evals/rows.csv", f"q\n{text}\n".encode(encoding))
-    use(project, "rows.csv")
+    project.suite(dataset="rows.csv")
     assert "Save it as UTF-8" in project.refusal()
 
 
@@ -99,7 +95,7 @@ def test_a_utf_8_project_does_not_load_the_encoding_detector(project):
 def test_a_field_under_files_holds_the_files_text(project, outputs, written):
     project.write("evals/data/src/a.ts", "let a = {{b}};\n")
     project.write("evals/data/rows.jsonl", json.dumps({"q": written}))
-    use(project, "data/rows.jsonl", files=["q"])
+    project.suite(dataset="data/rows.jsonl", files=["q"])
     assert outputs() == ["let a = {{b}};\n"]
 
 
@@ -121,6 +117,6 @@ def test_a_row_cannot_read_a_file_outside_the_repositorys_own(project, path):
 def test_a_row_of_a_dataset_cannot_run_code(project):
     row = {"q": "ok", "assertions": [{"type": "command", "command": ["touch", "ran"]}]}
     project.write("evals/rows.jsonl", json.dumps(row))
-    use(project, "rows.jsonl")
+    project.suite(dataset="rows.jsonl")
     assert "runs code" in project.refusal()
     assert not (project.root / "ran").exists()

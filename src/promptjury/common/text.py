@@ -8,8 +8,9 @@ _WINDOWS_1252 = "cp1252"
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii")
 _RIVALS = ("cp932", "gb18030", "cp949", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "iso8859-2")
 """Almost any bytes are valid Windows-1252. These encodings compete with it, so that they are refused, not misread."""
-_CLOSE_ENOUGH = 0.02
-"""A line or two give little evidence. Windows-1252 is far more common than its rivals, so it wins a near tie."""
+_SHORT_BYTES = 200
+_NEAR_TIE = 0.02
+"""A line or two give little evidence. Windows-1252 is far more common than its rivals, so there it wins a near tie."""
 
 
 def decode(data: bytes, what: str = "the file") -> str:
@@ -38,9 +39,9 @@ def _guess_encoding(data: bytes, what: str) -> str:
         return encoding
     if data.decode(encoding, "replace") == data.decode(_WINDOWS_1252, "replace"):
         return _WINDOWS_1252
-    for guess in others:
-        if guess["encoding"] == _WINDOWS_1252 and guess["confidence"] >= best["confidence"] - _CLOSE_ENOUGH:
-            return _WINDOWS_1252
+    close = [guess["encoding"] for guess in others if guess["confidence"] >= best["confidence"] - _NEAR_TIE]
+    if len(data) < _SHORT_BYTES and _WINDOWS_1252 in close:
+        return _WINDOWS_1252
     raise _unreadable(what)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from promptjury.common.mistakes import Mistake
-from promptjury.common.problems import Problem, Severity, Source, suggest
+from promptjury.common.problems import Problem, Severity, Source, near
 from promptjury.loading.candidates import CandidateReader
 from promptjury.loading.cases import CaseReader, CaseRules
 from promptjury.loading.conversations import read_conversation
@@ -216,7 +216,7 @@ class SuiteReader:
             return
         for index, spec in enumerate(self.manifest.files or []):
             if not any(spec.field in case.fields for case in cases):
-                hint = suggest(spec.field, cases[0].fields) or "List the names of fields here, not paths."
+                hint = near(spec.field, cases[0].fields) or "List the names of the fields that hold paths."
                 self.findings.error(f"no case has the field `{spec.field}`", hint, self.node["files"][index].source)
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from promptjury.common.problems import Problem, Source
 from promptjury.loading.manifest.prompt import InputMapping, JudgeSpec, ModelConfig, PromptSpec
-from promptjury.loading.prompt_parts import PartsReader, role_by_name, version_files
+from promptjury.loading.prompt_parts import PartsReader, version_files
 from promptjury.loading.schemas import read_schema
 from promptjury.loading.texts import read_value
 from promptjury.loading.tools import Toolset, read_tools, tools_field
@@ -15,8 +15,6 @@ from promptjury.project.findings import Findings
 from promptjury.project.project import CONFIG, Project
 from promptjury.project.versions import DRAFT, MODEL_CONFIG, OUTPUT_SCHEMA, Version, resolve
 from promptjury.syntax.nodes import Node
-
-__all__ = ["check_version_settings", "missing_model", "read_judge", "read_prompt", "role_by_name", "version_files"]
 
 _KEPT_IN_A_VERSION = {
     "model": MODEL_CONFIG,
@@ -172,10 +170,3 @@ def _with_model_config(prompt: Prompt, findings: Findings, version: Version | No
     model = f"{config.provider}/{config.model}" if config.model else config.provider
     parameters = config.parameters | prompt.parameters
     return replace(prompt, models=(model,), parameters=parameters, model_source=node["provider"].source)
-
-
-class PromptReader:
-    """Replaced by `check_version_settings`."""
-
-    def __init__(self, project: Project, findings: Findings, *rest: Any) -> None:
-        self.read = lambda _: check_version_settings(project, findings, rest[-1])

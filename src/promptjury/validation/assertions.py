@@ -89,7 +89,8 @@ class AssertionChecks:
             self._report_unfilled(unfilled, spec, assertion, case)
             return
         for problem in inspection.errors:
-            depends_on_the_case = assertion.variables or case.documents or (assertion.turn and self._suite.conversation)
+            counts_turns = assertion.turn and self._suite.conversation
+            depends_on_the_case = assertion.variables or spec.expressions or case.documents or counts_turns
             self._findings.add("error", problem, case.source if depends_on_the_case else spec.source)
         for problem in inspection.warnings:
             self._findings.add("warning", problem, spec.source)

@@ -9,7 +9,7 @@ from itertools import islice
 
 from promptjury.common import limits
 from promptjury.common.problems import Problem, Source
-from promptjury.loading.datasets.tables import HEADER_WITHIN, Columns, Line, Table, TableReader, filled_lines
+from promptjury.loading.datasets.tables import HEADER_WITHIN, Line, Table, TableReader, filled_lines
 from promptjury.syntax.builder import too_long
 
 _SEPARATORS = ",;\t|"
@@ -94,9 +94,3 @@ def _without_padding(cells: list[str], row_lines: list[str]) -> list[str]:
 
 def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"'
-
-
-def csv_rows(text: str, file: str, columns: Columns) -> Iterator[object]:
-    """Replaced by `read_csv`."""
-    columns.names, rows, columns.separator = read_csv(text, file, columns)
-    return rows

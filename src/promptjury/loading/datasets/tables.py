@@ -175,7 +175,9 @@ class TableReader:
     def _wrong_width(self, cells: int, width: int, source: Source) -> Problem:
         expected = "the header has" if self.columns is None else "`columns` names"
         hint = "Fill in the missing cells, or remove the row."
-        if cells > width:
+        if cells > width and self.columns is not None:
+            hint = 'Name each column, with "" for one to leave out. A cell that holds the separator needs quotes.'
+        elif cells > width:
             hint = "Put a cell that holds the separator in double quotes."
         return Problem(f"this row has {count(cells, 'cell')}, but {expected} {width}", hint, source)
 
@@ -190,10 +192,3 @@ class TableReader:
         if not any(read) and not self._wanted.isdisjoint(names):
             return True
         return is_last and bool(_TOTAL.fullmatch(first)) and all(_FIGURE.fullmatch(cell) for cell in rest)
-
-
-class Columns(TableReader):
-    """Replaced by the Table that `read_csv` returns."""
-
-    separator = ","
-    names: Sequence[str] = ()

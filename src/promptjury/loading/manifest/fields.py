@@ -62,10 +62,6 @@ def not_a_list(remedy: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def check_key_count(settings: Settings, counts: tuple[int, ...], *keys: str) -> None:
-    (at_most_one if 0 in counts else exactly_one)(settings, *keys)
-
-
 def at_most_one(settings: Settings, *keys: str) -> None:
     given = [f"`{key}`" for key in keys if getattr(settings, key) is not None]
     if len(given) > 1:
