@@ -1,109 +1,149 @@
-"""What an application is given and how its answer is read, however it is called."""
+"""What every application has in common, however it is called."""
 
-import os
-import re
-from decimal import Decimal, InvalidOperation
-from typing import Any
+import asyncio
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
 
 import msgspec
 
+from promptjury.common.problems import Problem
+from promptjury.common.secrets import register_environment
 from promptjury.common.settings import JsonObject
-from promptjury.common.values import MISSING, as_text, dig, quote
-from promptjury.model.messages import Document, Message, Reply, Request
+from promptjury.common.values import digest
+from promptjury.model.messages import Document, Message, Request
+from promptjury.providers.applications.answers import AnswerReader
+from promptjury.providers.applications.child import Child
+from promptjury.providers.applications.codebase import Codebase
+from promptjury.providers.applications.workdir import Workdir
+from promptjury.providers.config import ProviderConfig
 from promptjury.providers.documents import document_base64, document_text, is_text
-from promptjury.providers.environment import Secrets, names_a_secret
+from promptjury.providers.environment import Secrets
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.provider import Provider
-from promptjury.providers.replies import function_call, parse_json, read_usage, storable_value
 
-_ENDINGS = ("length", "refusal", "content_filter")
+SETUP_SECONDS = 1800.0
+
+_KEYS_THAT_SHAPE_ANSWERS = {
+    *("function", "command", "persistent", "python", "cwd", "setup", "start"),
+    *("stream", "output_path", "metadata_path"),
+}
 
 
 class Application(Provider):
     is_application = True
 
+    def __init__(self, name: str, config: ProviderConfig, root: Path, codebase: Codebase | None = None) -> None:
+        super().__init__(name, config, root)
+        register_environment()
+        self._codebase = codebase or Codebase.at(root)
+        self._workdir = Workdir(self._codebase, config.cwd, config.python)
+        self._answers = AnswerReader(config)
+
+    @cached_property
+    def endpoint(self) -> str:
+        # Reading every source file takes time, and only a cache needs the endpoint to follow the code.
+        version = self.code_version if self.cacheable else None
+        return f"{self.config.type} {digest([self._settings(), version], 16)}"
+
+    @cached_property
+    def code_version(self) -> str | None:
+        if not self.config.runs_code or not self._codebase.version:
+            return None
+        return digest([self._codebase.version(self.config.sources), self._settings()], 12)
+
+    def missing_setup(self) -> Problem | None:
+        if not self._workdir.folder.is_dir():
+            hint = "Give `cwd` as a path from the project's root."
+            return Problem(f"the provider `{self.name}` runs in {self.config.cwd}, which does not exist", hint)
+        if self.config.setup:
+            return self._missing_program(self.config.setup[:1])  # It may well create everything else.
+        if not self._workdir.find_python():
+            hint = "Create its virtual environment, or correct the path."
+            return Problem(
+                f"the provider `{self.name}` needs the interpreter {self.config.python}, which is not found", hint
+            )
+        return self._missing_code()
+
+    async def aclose(self) -> None:
+        setup = self._codebase.setups.pop(self._setup_key, None)
+        if setup:
+            setup.cancel()
+            await asyncio.gather(setup, return_exceptions=True)
+        await super().aclose()
+
+    def _missing_code(self) -> Problem | None:
+        """What can be seen to be missing from the application without running any of it."""
+        return None
+
+    def _missing_program(self, command: Sequence[str]) -> Problem | None:
+        if self._workdir.find_program(command[0]):
+            return None
+        hint = "Install it, or give its path from the project root and make it executable."
+        return Problem(f"the provider `{self.name}` runs `{command[0]}`, which is not found", hint)
+
+    def _settings(self) -> JsonObject:
+        return self.config.model_dump(mode="json", include=_KEYS_THAT_SHAPE_ANSWERS, exclude_defaults=True)
+
+    @property
+    def _setup_key(self) -> tuple[str, ...]:
+        return (str(self._workdir.folder), self.config.python or "", *(self.config.setup or ()))
+
+    async def _prepare(self) -> None:
+        if self.config.setup:
+            setups = self._codebase.setups
+            if self._setup_key not in setups:
+                setups[self._setup_key] = asyncio.create_task(_run_setup(self.config.setup, self._workdir))
+            await asyncio.shield(setups[self._setup_key])
+        await super()._prepare()
+
     def _input(self, request: Request) -> JsonObject:
+        """The one JSON object that an application is given."""
+        prompt = request.variables.get("prompt") if request.prompt is None else request.prompt
         return request.variables | {
             "variables": request.variables,
-            "prompt": request.variables.get("prompt") if request.prompt is None else request.prompt,
-            "messages": [_message(message) for message in request.messages],
-            "documents": [self._document(document) for document in documents_of(request)],
+            "prompt": prompt,
+            "messages": [_message_as_json(message) for message in request.messages],
+            "documents": [self._document_as_json(document) for document in documents_of(request)],
         }
 
-    def _document(self, document: Document) -> JsonObject:
-        about = {"name": document.name, "path": document.path, "media_type": document.media_type}
+    def _document_as_json(self, document: Document) -> JsonObject:
+        root = self._codebase.work_root
+        description = {"name": document.name, "path": document.path, "media_type": document.media_type}
         if is_text(document):
-            return about | {"text": document_text(self.root, document)}
-        return about | {"base64": document_base64(self.root, document)}
-
-    def _read(self, text: str) -> Reply:
-        """An answer that is plain text, unless it is JSON that holds the output."""
-        return self._reply(text, parse_json(text))
-
-    def _read_json(self, text: str) -> Reply:
-        """An answer that is known to be JSON, so that a string is the output itself, whatever it looks like."""
-        if (answer := parse_json(text)) is MISSING:
-            raise Fault(Cause.TRANSIENT, f"the answer is not the JSON that it claims to be: {text}")
-        if isinstance(answer, str):
-            return self._read(answer) if self.config.output_path else Reply(answer)
-        return self._reply(text, answer)
-
-    def _reply(self, text: str, answer: Any) -> Reply:
-        path = self.config.output_path
-        output = dig(answer, path or "output")
-        if output is MISSING and path:
-            raise Fault(Cause.REJECTED, f"the answer has no `{path}`, which `output_path` names: {text}")
-        metadata = dig(answer, self.config.metadata_path) if self.config.metadata_path else MISSING
-        if output is MISSING:
-            return Reply(text, metadata=_as_object(metadata))
-        fields = answer if isinstance(answer, dict) else {}
-        try:
-            return Reply(
-                "" if output is None else as_text(storable_value(output, self._secrets.from_reply)),
-                tool_calls=tuple(map(function_call, _as_list(fields.get("tool_calls")))),
-                finish_reason=fields["finish_reason"] if fields.get("finish_reason") in _ENDINGS else "stop",
-                usage=read_usage(fields.get("usage") or fields),
-                cost_usd=_cost(fields.get("cost_usd")),
-                metadata=_as_object(metadata if self.config.metadata_path else fields.get("metadata")),
-                artifacts=_as_list(fields.get("artifacts")),
-            )
-        except TypeError:
-            raise Fault(Cause.REJECTED, "each of the answer's `tool_calls` must be an object with a `name`") from None
+            return description | {"text": document_text(root, document)}
+        return description | {"base64": document_base64(root, document)}
 
     def _find_secrets(self) -> Secrets:
-        """A process inherits the environment, and may print any of it."""
-        named = [value.strip() for name, value in os.environ.items() if names_a_secret(name) and value[:1] != "/"]
-        return Secrets(named, re.findall(r"://[^/\s:@]*:([^/\s]+)@", "\n".join(os.environ.values())))
+        import os
 
-    def _reading(self) -> list[str | None]:
-        """The settings that decide what is taken from an answer."""
-        return [self.config.output_path, self.config.metadata_path]
+        from promptjury.common.secrets import names_a_secret
+
+        return Secrets([value for name, value in os.environ.items() if names_a_secret(name) and value[:1] != "/"])
 
 
 def documents_of(request: Request) -> list[Document]:
-    return [*dict.fromkeys([*request.documents, *(each for turn in request.messages for each in turn.documents)])]
+    documents = list(request.documents)
+    for message in request.messages:
+        documents += message.documents
+    return list(dict.fromkeys(documents))
 
 
-def _message(message: Message) -> JsonObject:
+def _message_as_json(message: Message) -> JsonObject:
     fields: JsonObject = msgspec.to_builtins(message)
     fields.pop("documents", None)
+    fields.pop("opaque", None)
     return fields
 
 
-def _as_list(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
-
-
-def _as_object(value: Any) -> JsonObject:
-    return {} if value is None or value is MISSING else value if isinstance(value, dict) else {"value": value}
-
-
-def _cost(value: Any) -> Decimal | None:
-    if value is None:
-        return None
+async def _run_setup(command: Sequence[str], workdir: Workdir) -> None:
+    child = await Child.start(command, workdir)
     try:
-        if 0 <= (cost := Decimal(as_text(value))) < 10**9:
-            return cost
-    except InvalidOperation:
-        pass
-    raise Fault(Cause.REJECTED, f"the answer's `cost_usd` must be an amount in US dollars, not {quote(value, 1000)}")
+        child.close_input()
+        status = await asyncio.wait_for(child.wait(), SETUP_SECONDS)
+    except TimeoutError:
+        raise Fault(Cause.FATAL, child.with_log(f"`setup` did not finish in {SETUP_SECONDS:g} s")) from None
+    finally:
+        await child.stop()
+    if status != 0:
+        raise Fault(Cause.FATAL, f"`setup` {child.describe_exit()}")

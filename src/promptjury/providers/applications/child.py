@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Self, cast
 
+from promptjury.common.secrets import hide_secrets_in_error
 from promptjury.providers.applications import watchdog
-from promptjury.providers.applications.workdir import Workdir, inherited_secrets
+from promptjury.providers.applications.workdir import Workdir
 from promptjury.providers.faults import Cause, Fault
 
 LOG_BYTES = 16_384
@@ -30,9 +31,17 @@ class Child(asyncio.SubprocessProtocol):
         self._drained = asyncio.Event()
 
     @classmethod
-    async def start(cls, command: Sequence[str], workdir: Workdir, on_output: OutputHandler | None = None) -> Self:
+    async def start(
+        cls,
+        command: Sequence[str],
+        workdir: Workdir,
+        on_output: OutputHandler | None = None,
+        variables: dict[str, str] | None = None,
+    ) -> Self:
         """Without `on_output`, standard output goes to the log, as standard error always does."""
         name, *arguments = command
+        if not workdir.folder.is_dir():
+            raise Fault(Cause.FATAL, f"`{name}` cannot be started, because the folder {workdir.cwd} does not exist")
         program = workdir.find_program(name)
         if program is None:
             raise Fault(Cause.FATAL, f"`{name}` cannot be started: it does not exist, or it is not executable")
@@ -40,9 +49,9 @@ class Child(asyncio.SubprocessProtocol):
             transport, child = await asyncio.get_running_loop().subprocess_exec(
                 lambda: cls(on_output),
                 program,
-                *arguments,
+                *map(workdir.translate, arguments),
                 cwd=workdir.folder,
-                env=workdir.environment(),
+                env=workdir.environment() | (variables or {}),
                 start_new_session=True,
             )
         except (FileNotFoundError, PermissionError, ValueError) as error:
@@ -103,7 +112,7 @@ class Child(asyncio.SubprocessProtocol):
 
     def with_log(self, message: str) -> str:
         # Secrets are hidden before the log is cut, because cutting could leave half of one.
-        log = inherited_secrets().from_error(self._log.decode(errors="replace")).strip()
+        log = hide_secrets_in_error(self._log.decode(errors="replace")).strip()
         if len(log) > SHOWN_CHARACTERS:
             log = "…" + log[-SHOWN_CHARACTERS:]
         return f"{message}: {log}" if log else message

@@ -5,11 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from promptjury.common.secrets import hide_secrets, hide_secrets_in_error, register_environment
 from promptjury.common.values import MISSING, clip, well_formed
 from promptjury.model.code import UserCode
+from promptjury.providers.applications.codebase import Codebase
 from promptjury.providers.applications.commands import CommandPool, run_command
 from promptjury.providers.applications.functions import Function
-from promptjury.providers.applications.workdir import Workdir, inherited_secrets
+from promptjury.providers.applications.workdir import Workdir
 from promptjury.providers.errors import CallError
 from promptjury.providers.faults import Fault
 from promptjury.providers.replies import parse_json, storable_value
@@ -23,10 +25,10 @@ ERROR_CHARACTERS = 1500
 class CodeRunner:
     """Runs code in one folder. It serves one event loop, and is closed with `aclose`."""
 
-    def __init__(self, root: Path, timeout: float = TIMEOUT_SECONDS) -> None:
-        self._workdir = Workdir(root)
+    def __init__(self, codebase: Codebase | Path, timeout: float = TIMEOUT_SECONDS) -> None:
+        self._workdir = Workdir(Codebase.at(codebase) if isinstance(codebase, Path) else codebase)
         self._timeout = timeout
-        self._secrets = inherited_secrets()
+        register_environment()
         self._functions: dict[str, Function] = {}
         self._pools: dict[UserCode, CommandPool] = {}
         self._pool_slots: dict[UserCode, asyncio.Semaphore] = defaultdict(
@@ -41,7 +43,7 @@ class CodeRunner:
         try:
             text = await self._run(code, value)
             answer = parse_json(text)
-            return storable_value(text if answer is MISSING else answer, self._secrets.from_reply)
+            return storable_value(text if answer is MISSING else answer, hide_secrets)
         except TimeoutError:
             raise self._error(code, f"timed out after {self._timeout:g} s") from None
         except Fault as fault:
@@ -60,7 +62,7 @@ class CodeRunner:
             function = self._functions[code.function]
             await function.prepare(self._timeout)
             async with asyncio.timeout(self._timeout):
-                return await function.call(value)
+                return await function.call(value, code.keywords)
 
         assert code.command
         if code.persistent:
@@ -74,5 +76,5 @@ class CodeRunner:
 
     def _error(self, code: UserCode, reason: str) -> CallError:
         name = code.function or " ".join(code.command or ())
-        message = self._secrets.from_error(well_formed(f"`{name}`: {reason}"))
+        message = hide_secrets_in_error(well_formed(f"`{name}`: {reason}"))
         return CallError(clip(message, ERROR_CHARACTERS))

@@ -1,52 +1,66 @@
-"""A program that reads a case as JSON on standard input and prints its answer."""
+"""A target that is a program. It reads a case as JSON on standard input, and prints its answer."""
 
 import os
 import re
 from functools import cached_property
 
 from promptjury.common.problems import Problem
-from promptjury.common.values import digest
 from promptjury.model.messages import Reply, Request
 from promptjury.providers.applications.base import Application
 from promptjury.providers.applications.commands import CommandPool, run_command
-from promptjury.providers.applications.workdir import Workdir
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.replies import parse_json
 
 _INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|node|ruby|bash|sh)")
+_SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".rb", ".sh")
 
 
-class Command(Application):
-    @cached_property
-    def endpoint(self) -> str:
-        return f"command {digest([self.config.command, *self._reading()], 16)}"
-
-    def missing_setup(self) -> Problem | None:
-        program, *arguments = self.config.command or [""]
-        if not Workdir(self.root).find_program(program):
-            hint = "Install it, or give its path from the project root and make it executable."
-            return Problem(f"the provider `{self.name}` runs `{program}`, which is not found", hint)
-        script = arguments[0] if arguments and _INTERPRETER.fullmatch(program) else ""
-        if script.endswith((".py", ".js", ".mjs", ".rb", ".sh")) and not os.path.lexists(self.root / script):
-            hint = "Give its path from the project root."
-            return Problem(f"the provider `{self.name}` runs {script}, which does not exist", hint)
-        return None
-
+class CommandApplication(Application):
     async def aclose(self) -> None:
         await self._pool.aclose()
+        await super().aclose()
+
+    @property
+    def _command(self) -> list[str]:
+        assert self.config.command
+        return self.config.command
 
     @cached_property
     def _pool(self) -> CommandPool:
-        return CommandPool(self.config.command or [], Workdir(self.root))
+        return CommandPool(self._command, self._workdir)
+
+    def _missing_code(self) -> Problem | None:
+        return self._missing_program(self._command) or self._missing_script()
+
+    def _missing_script(self) -> Problem | None:
+        program, *arguments = self._command
+        if not arguments or not _INTERPRETER.fullmatch(program):
+            return None
+        script = arguments[0]
+        if not script.endswith(_SCRIPT_SUFFIXES) or os.path.lexists(self._workdir.folder / script):
+            return None
+        hint = f"Give its path from {self.config.cwd or 'the project root'}."
+        return Problem(f"the provider `{self.name}` runs {script}, which does not exist", hint)
 
     async def _attempt(self, request: Request) -> Reply:
         if self.config.persistent:
-            return self._read_json(await self._pool.call(self._input(request)))
-        text = await run_command(self.config.command or [], Workdir(self.root), self._input(request))
-        before, _, last = text.rpartition("\n")
-        if before.strip() and isinstance(answer := parse_json(last), dict) and "output" in answer:
-            raise Fault(Cause.REJECTED, "the command printed other lines before its JSON; log to standard error")
-        return self._read(text)
+            line = await self._pool.call(self._input(request))
+            return self._answers.read_json(line, request)
+        text = await run_command(self._command, self._workdir, self._input(request))
+        if _mixes_log_and_answer(text):
+            raise Fault(Cause.REJECTED, "the command printed other lines beside its JSON; log to standard error")
+        return self._answers.read_text(text, request)
 
 
-PROVIDER = Command
+def _mixes_log_and_answer(text: str) -> bool:
+    lines = text.strip().split("\n")
+    if len(lines) < 2:
+        return False
+    for line in lines:
+        value = parse_json(line) if line.startswith("{") else None
+        if isinstance(value, dict) and "output" in value:
+            return True
+    return False
+
+
+PROVIDER = CommandApplication

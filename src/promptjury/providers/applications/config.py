@@ -1,21 +1,22 @@
 """The keys of an entry under `providers:` that describes an application."""
 
+import os
 import re
 import shlex
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from promptjury.common.settings import Names, Settings
+from promptjury.common.settings import Names, Settings, listed
 
 NO_BASELINE = "none"
 """The value of `baseline` that turns the comparison off."""
 
-_SHARED_KEYS = {"output_path", "metadata_path", "baseline", "cwd", "setup", "link"}
+_SHARED_KEYS = {"output_path", "metadata_path", "baseline", "cwd", "setup", "link", "python", "sources"}
 
 APPLICATION_KEYS = {
     "command": _SHARED_KEYS | {"command", "persistent"},
-    "python": _SHARED_KEYS | {"function", "python"},
+    "python": _SHARED_KEYS | {"function"},
     "http": _SHARED_KEYS | {"url", "method", "body", "headers", "api_key_env", "start", "ready", "stream"},
 }
 """The keys that each type of application takes, beside those that every provider takes."""
@@ -27,6 +28,10 @@ REQUIRED_APPLICATION_KEYS = {
 }
 """The key that each type needs, and an example of its value."""
 
+PORT = re.compile(r"\{\{\s*port\s*\}\}")
+"""Stands for the port of a server that promptjury starts."""
+
+_INSTALLS_PROJECT = re.compile(r"\bpip3? install\b[^&;|]* \.(\[[\w,-]+\])?( |$)")
 _SHELL_OPERATORS = {"|", "||", "&&", ";", ">", ">>", "<"}
 
 
@@ -56,6 +61,7 @@ class ApplicationSettings(Settings):
     cwd: str | None = None
     setup: CommandLine | None = None
     link: Names = Field(default=[])
+    sources: Names = Field(default=[])
     start: CommandLine | None = None
     ready: str | None = None
     stream: StreamSettings | None = None
@@ -66,6 +72,43 @@ class ApplicationSettings(Settings):
     metadata_path: str | None = None
     baseline: str | None = None
 
+    @property
+    def runs_code(self) -> bool:
+        """Whether promptjury runs the application itself, and so can run the base's code too."""
+        return bool(self.function or self.command or self.start)
+
+    @model_validator(mode="after")
+    def _server_keys_agree(self) -> Self:
+        if self.start and not PORT.search(self.url or "{{port}}"):
+            raise ValueError(
+                "with `start`, each side gets a server on a port of its own. "
+                'Put {{port}} in `url`, as in "http://127.0.0.1:{{port}}/ask"'
+            )
+        if self.url and not self.start:
+            for key in ("ready", "cwd", "python", "link", "sources"):
+                if getattr(self, key):
+                    raise ValueError(f"`{key}` is for a server that promptjury starts. Add `start`, or remove `{key}`")
+        return self
+
+    @field_validator("cwd", "link", "sources")
+    @classmethod
+    def _relative_paths(cls, value: Any, info: ValidationInfo) -> Any:
+        for path in listed(value or []):
+            if os.path.isabs(path):  # noqa: PTH117
+                raise ValueError(f"`{info.field_name}` takes paths from the project's root, not absolute ones")
+        return value
+
+    @field_validator("setup")
+    @classmethod
+    def _keeps_the_environment(cls, command: list[str] | None) -> list[str] | None:
+        line = " ".join(command or [])
+        if _INSTALLS_PROJECT.search(line) and "venv" not in re.split(r"[\s;&]+", line):
+            raise ValueError(
+                "`setup` also runs for the base, where this would install the base's code into your own environment. "
+                "Install the project before you run promptjury"
+            )
+        return command
+
     @field_validator("command", "setup", "start", mode="before", json_schema_input_type=list[str | float] | str | None)
     @classmethod
     def _split_command(cls, command: Any, info: ValidationInfo) -> Any:
@@ -74,7 +117,9 @@ class ApplicationSettings(Settings):
         try:
             words = shlex.split(command)
         except ValueError:
-            raise ValueError(f"`{info.field_name}` has an unclosed quote or escape. Write it as a list of words") from None
+            raise ValueError(
+                f"`{info.field_name}` has an unclosed quote or escape. Write it as a list of words"
+            ) from None
         if _SHELL_OPERATORS.intersection(words):
             raise ValueError(f"`{info.field_name}` is not run by a shell. Write it as [sh, -c, '...']")
         return words

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -24,24 +25,23 @@ _IMPORT_CALL = 0
 class Function:
     """One function, imported once. If its process dies, `prepare` starts another."""
 
-    def __init__(self, name: str, workdir: Workdir, python: str | None = None) -> None:
-        """Without `python`, the function gets promptjury's own interpreter and import path."""
+    def __init__(self, name: str, workdir: Workdir) -> None:
         self._name = name
         self._workdir = workdir
-        self._python = python
         self._worker: _Worker | None = None
 
     def import_path(self) -> list[str]:
-        """The folders that are searched before those of the interpreter."""
+        """The folders that are searched before the interpreter's own. With no `python`, they include promptjury's."""
         folders = [self._workdir.folder]
-        if self._python is None:
+        if self._workdir.python is None:
             folders += map(Path, sys.path)
         return [str(folder.absolute()) for folder in folders]
 
     async def prepare(self, timeout: float) -> None:
         """Wait until the function is imported. Raises Fault."""
         if self._worker is None or not self._worker.is_running:
-            command = [self._python or sys.executable, str(SCRIPTS / "worker.py"), self._name, *self.import_path()]
+            python = self._workdir.find_python() or str(self._workdir.python)
+            command = [python, str(SCRIPTS / "worker.py"), self._name, *self.import_path()]
             self._worker = _Worker(command, self._workdir)
         imported = self._worker.imported
         if not imported.done():
@@ -51,11 +51,11 @@ class Function:
         if isinstance(imported.result(), Fault):
             raise Fault(Cause.FATAL, f"{self._name} cannot be imported: {imported.result()}")
 
-    async def call(self, value: Any) -> str:
-        """What the function returns, as JSON text. Raises Fault."""
+    async def call(self, value: Any, keywords: Sequence[str] | None = None) -> str:
+        """What the function returns, as JSON text. See `UserCode.keywords`. Raises Fault."""
         if self._worker is None or not self._worker.is_running:
             raise Fault(Cause.BOTCHED, "the function's process ended")
-        answer = await self._worker.call(value)
+        answer = await self._worker.call(value, keywords)
         if len(answer) > limits.REPLY_BYTES:
             raise too_large()
         return answer
@@ -81,10 +81,10 @@ class _Worker:
     def is_running(self) -> bool:
         return not self._task.done()
 
-    async def call(self, value: Any) -> str:
+    async def call(self, value: Any, keywords: Sequence[str] | None) -> str:
         number = next(self._call_numbers)
         self._pending[number] = asyncio.get_running_loop().create_future()
-        self._send([number, value])
+        self._send([number, value, keywords])
         try:
             result = await self._pending[number]
         finally:

@@ -1,7 +1,8 @@
 """The process that holds one of the user's Python functions: `worker.py MODULE:NAME FOLDER...`.
 
-It runs under the application's own interpreter, which may be as old as Python 3.8. It reads lines of `[id, input]` to
-make a call, or `[id]` to cancel one. It writes lines of `["answer", id, succeeded, text]`, where id 0 is the import.
+It runs under the application's own interpreter, which may be as old as Python 3.8. It reads a line of
+`[id, input, keywords]` to make a call, or `[id]` to cancel one. It writes lines of `["answer", id, succeeded, text]`,
+where id 0 is the import.
 """
 
 from __future__ import annotations
@@ -55,15 +56,27 @@ def describe(error: BaseException) -> str:
     return f"{heading}: {error}" if str(error) else heading
 
 
-def import_function(target: str) -> Callable[[Any], Any]:
+def import_function(target: str) -> Callable[..., Any]:
     module, _, name = target.partition(":")
     found: Any = import_module(module)
     for attribute in name.split("."):
         found = getattr(found, attribute)
     if not callable(found):
         raise TypeError(f"{name} is not a function")
-    function: Callable[[Any], Any] = found
+    function: Callable[..., Any] = found
     return function
+
+
+def invoke(function: Callable[..., Any], value: Any, keywords: list[str] | None) -> Any:
+    """Call `def refund(order_id)` with a tool's arguments by name, and `def refund(arguments)` with all in one."""
+    if keywords is None or not isinstance(value, dict):
+        return function(value)
+    parameters = inspect.signature(function).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return function(**value)
+    if parameters and parameters.keys().isdisjoint(keywords):
+        return function(value)
+    return function(**{name: argument for name, argument in value.items() if name in parameters})
 
 
 class Worker:
@@ -76,7 +89,7 @@ class Worker:
         self.write_lock = threading.Lock()
         self.loop = asyncio.new_event_loop()
         self.async_calls: dict[int, Future[None]] = {}
-        self.function: Future[Callable[[Any], Any]] = Future()
+        self.function: Future[Callable[..., Any]] = Future()
 
     def serve(self, target: str) -> None:
         threading.Thread(target=self.listen, daemon=True).start()
@@ -101,9 +114,9 @@ class Worker:
         # promptjury is gone. A call that hangs must not keep this process alive.
         os._exit(0)
 
-    def run(self, call: int, value: Any) -> None:
+    def run(self, call: int, value: Any, keywords: list[str] | None) -> None:
         try:
-            result = self.function.result()(value)
+            result = invoke(self.function.result(), value, keywords)
             if inspect.isawaitable(result):
                 self.async_calls[call] = asyncio.run_coroutine_threadsafe(self.finish(call, result), self.loop)
                 self.async_calls[call].add_done_callback(lambda _: self.async_calls.pop(call))
