@@ -1,96 +1,147 @@
-"""Which suite of an earlier commit a suite of today is, through moves and renames, so that none evades the gate."""
+"""Finds a suite's ancestor in an earlier commit, through moves and renames, so that neither evades the gate."""
 
-from contextlib import suppress
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from promptjury.common.problems import Problem
 from promptjury.common.values import digest
-from promptjury.loading.loader import SuiteReader
+from promptjury.comparison.reading import OldSuites, read_old_suites
 from promptjury.model.suite import Suite
-from promptjury.project.discovery import SuiteFile, everything
-from promptjury.project.findings import Findings, Reported
-from promptjury.project.git import Revision
+from promptjury.project.discovery import SuiteFile, everything, is_suite
 from promptjury.project.project import CONFIG, Project
+from promptjury.project.revision import Revision
 from promptjury.project.versions import EVAL, versions
 from promptjury.storage.history import lineage
 
 
 class Ancestry:
-    def __init__(self, project: Project, files: Revision) -> None:
-        self._now, self._files = project, files
+    """Its methods raise Problem if the earlier commit's promptjury.yaml cannot be read."""
+
+    def __init__(self, today: Project, revision: Revision) -> None:
+        self._today = today
+        self._revision = revision
+        self._read: dict[str, OldSuites] = {}
+        self._lost_cases: dict[str, set[str]] = {}
         self._followed: set[str] = set()
 
-    def earlier(self, suite: Suite) -> SuiteReader | None:
-        entry = (self._version(suite) if suite.version else self._file(suite)) or self._with_its_cases(suite)
-        return self._reader(entry) if entry else None
+    @cached_property
+    def base(self) -> Project:
+        """The project in the earlier commit, in the folder where it then was."""
+        revision = self._revision
+        if revision.exists(self._today.path(CONFIG)):
+            return Project(self._today.root, revision)
+        for new_path, old_path in revision.renamed.items():
+            if PurePosixPath(new_path).is_relative_to(self._today.path()):
+                for folder in PurePosixPath(old_path).parents:
+                    if revision.exists(str(folder / CONFIG)):
+                        return Project(revision.top / folder, revision)
+        return Project(self._today.root, revision)
 
-    def removed(self) -> list[SuiteFile]:
-        """The suites that are gone, less those that `earlier` has found under a new name."""
-        names = {lineage(entry.name) for entry in everything(self._now)}
-        moved = {*self._files.renamed.values(), *self._followed}
-        return [each for each in everything(self._then) if lineage(each.name) not in names and each.path not in moved]
+    def ancestor(self, suite: Suite) -> OldSuites | None:
+        file = self._by_version(suite) if suite.version else self._by_path(suite)
+        file = file or self._by_cases(suite)
+        if file is None:
+            return None
+        self._followed.add(file.path)
+        return self._suites_of(file)
+
+    def removed(self, running: Sequence[Suite]) -> list[str]:
+        """The names of the suites that no longer run. Call it after `ancestor`, which may find one under a new name."""
+        todays_paths = {file.path for file in self._todays_files.values()} | {suite.source.file for suite in running}
+        todays_names = {lineage(name) for name in self._todays_files}
+        still_running = todays_paths | self._followed
+        still_running |= {old for new, old in self._revision.renamed.items() if new in todays_paths}
+        removed = [file for file in self._old_files if lineage(file.name) not in todays_names]
+        removed += self._deleted_beside(running)
+        return list(dict.fromkeys(file.name for file in removed if file.path not in still_running))
+
+    def _deleted_beside(self, running: Sequence[Suite]) -> list[SuiteFile]:
+        """Suites that are kept outside evals/ are known only from the folders that are being run."""
+        deleted = []
+        known_paths = {file.path for file in self._old_files}
+        for folder in sorted({posixpath.dirname(suite.source.file) for suite in running}):
+            for name in self._revision.names(folder):
+                path = posixpath.join(folder, name)
+                if is_suite(path) and path not in known_paths and not self._today.files.exists(path):
+                    deleted.append(SuiteFile(path))
+        return deleted
 
     @cached_property
-    def _then(self) -> Project:
-        """In the folder where it was."""
-        files, folder = self._files, self._now.path()
-        if not files.exists(self._now.path(CONFIG)):
-            for new, old in files.renamed.items():
-                for parent in PurePosixPath(old).parents if PurePosixPath(new).is_relative_to(folder) else ():
-                    if files.exists(str(parent / CONFIG)):
-                        return Project(files.top / parent, files)
-        return Project(self._now.root, files)
+    def _old_files(self) -> list[SuiteFile]:
+        return everything(self.base)
 
     @cached_property
-    def _old_suites(self) -> list[tuple[SuiteFile, Suite]]:
-        """Those that can be read. Each file costs a git process, and every new suite asks for them all."""
-        suites = []
-        for entry in everything(self._then):
-            with suppress(Problem, Reported):
-                suites.append((entry, self._reader(entry).suite()))
-        return suites
+    def _todays_files(self) -> dict[str, SuiteFile]:
+        return {file.name: file for file in everything(self._today)}
 
-    def _reader(self, entry: SuiteFile) -> SuiteReader:
-        return SuiteReader(self._then, Findings(self._files), entry)
+    def _suites_of(self, file: SuiteFile) -> OldSuites:
+        if file.path not in self._read:
+            self._read[file.path] = read_old_suites(self.base, file)
+        return self._read[file.path]
 
     def _old_path(self, suite: Suite) -> str | None:
-        return path if self._files.exists(path := suite.source.file) else self._files.renamed.get(path)
+        path = suite.source.file
+        return path if self._revision.exists(path) else self._revision.renamed.get(path)
 
-    def _file(self, suite: Suite) -> SuiteFile | None:
-        if path := self._old_path(suite):
+    def _by_path(self, suite: Suite) -> SuiteFile | None:
+        path = self._old_path(suite)
+        if path:
             return SuiteFile(path)
-        return next((entry for entry in everything(self._then) if entry.name == suite.name), None)
+        name = SuiteFile(suite.source.file).name
+        return next((file for file in self._old_files if file.name == name), None)
 
-    def _version(self, suite: Suite) -> SuiteFile | None:
-        """The one of the same number, or else the draft, or else the newest."""
+    def _by_version(self, suite: Suite) -> SuiteFile | None:
+        """The version with the same number, or else the draft, or else the newest."""
         for path in filter(None, (suite.source.file, self._old_path(suite))):
-            known = versions(self._then, "prompts", PurePosixPath(path).parent.parent.name)
-            evaluated = [each for each in known if each.has(EVAL)]
-            if paired := [each for each in evaluated if each.number == suite.version] or evaluated:
-                return SuiteFile(paired[-1].path(EVAL), paired[-1])
+            prompt_name = PurePosixPath(path).parent.parent.name
+            with_evals = [version for version in versions(self.base, "prompts", prompt_name) if version.has(EVAL)]
+            candidates = [version for version in with_evals if version.number == suite.version] or with_evals
+            if candidates:
+                return SuiteFile(candidates[-1].path(EVAL), candidates[-1])
         return None
 
-    def _with_its_cases(self, suite: Suite) -> SuiteFile | None:
-        """The suite that lost most of these cases, and graded them alike: a split, or a rename that git cannot see."""
-        cases, checks = _contents(suite), _checks(suite)
-        today = {entry.name: entry for entry in everything(self._now)}
-        for entry, old in self._old_suites:
-            if not (moved := cases & _contents(old)) or checks.isdisjoint(_checks(old)):
-                continue
-            with suppress(Problem, Reported):
-                if entry.name in today:
-                    moved -= _contents(SuiteReader(self._now, Findings(self._now.files), today[entry.name]).suite())
-                if 2 * len(moved) > min(len(cases), len(old.cases)):
-                    self._followed.add(entry.path)
-                    return entry
+    def _by_cases(self, suite: Suite) -> SuiteFile | None:
+        """The suite that had most of these cases and one of these assertions, and has those cases no more.
+
+        That finds the original of a suite that was split, or renamed in a way that git cannot see.
+        """
+        case_digests = _case_digests(suite)
+        candidates = {file.path: file for key in _assertion_digests(suite) for file in self._by_assertion.get(key, [])}
+        for path in sorted(candidates):
+            file = candidates[path]
+            moved = case_digests & self._cases_lost_by(file)
+            old_size = len(self._suites_of(file).suites[0].cases)
+            if 2 * len(moved) > min(len(case_digests), old_size):
+                return file
         return None
 
+    @cached_property
+    def _by_assertion(self) -> dict[str, list[SuiteFile]]:
+        files = defaultdict(list)
+        for file in self._old_files:
+            for suite in self._suites_of(file).suites[:1]:
+                for key in _assertion_digests(suite):
+                    files[key].append(file)
+        return files
 
-def _contents(suite: Suite) -> set[str]:
+    def _cases_lost_by(self, file: SuiteFile) -> set[str]:
+        if file.path not in self._lost_cases:
+            lost = _case_digests(self._suites_of(file).suites[0])
+            if file.name in self._todays_files:
+                for suite in read_old_suites(self._today, self._todays_files[file.name]).suites[:1]:
+                    lost -= _case_digests(suite)
+            self._lost_cases[file.path] = lost
+        return self._lost_cases[file.path]
+
+
+def _case_digests(suite: Suite) -> set[str]:
     return {case.digest for case in suite.cases}
 
 
-def _checks(suite: Suite) -> set[str]:
-    specs = (*suite.assertions, *(spec for case in suite.cases for spec in case.assertions))
+def _assertion_digests(suite: Suite) -> set[str]:
+    specs = list(suite.assertions)
+    for case in suite.cases:
+        specs += case.assertions
     return {digest(spec.definition) for spec in specs}

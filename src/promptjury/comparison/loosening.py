@@ -1,73 +1,174 @@
-"""How a change weakens the gate itself, which no comparison of outputs would show."""
+"""How a change weakens a suite's own grading or gate, which no comparison of outputs would show.
+
+Both sides are graded by today's rules. So every field of a suite is compared, unless it is listed as harmless here.
+"""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from msgspec.structs import replace
+from promptjury.common.values import count, digest, same, some_of
+from promptjury.comparison.fields import Mentions, mentioned_by_grading, without_places
+from promptjury.comparison.gate_changes import loosened_gate, other_changes
+from promptjury.comparison.rows import RowPairs
+from promptjury.grading.definitions import models_needed
+from promptjury.model.suite import AssertionSpec, Case, Prompt, Sampling, Suite
 
-from promptjury.common.values import count, digest, some_of
-from promptjury.loading.assertions import fields_read
-from promptjury.model.gate import Gate
-from promptjury.model.suite import AssertionSpec, Case, Sampling, Suite
-
-
-def loosened_gate(old: Gate, new: Gate) -> Iterator[str]:
-    if (threshold := old.passing_threshold) is not None:
-        if new.passing_threshold is None:
-            yield f"the passing threshold of {threshold:g} was removed"
-        elif new.passing_threshold < threshold:
-            yield f"the passing threshold fell from {threshold:g} to {new.passing_threshold:g}"
-    if old.regression_mode == "fail" != new.regression_mode:
-        yield "a regression no longer fails the suite"
-    for rule in old.rules:
-        measure = replace(rule, id="", minimum=None, maximum=None, source=None)
-        alike = [each for each in new.rules if replace(each, id="", minimum=None, maximum=None, source=None) == measure]
-        if not alike:
-            yield f"the rule {rule.id} was removed, or measures something else"
-        elif (minimum := max(each.minimum or 0 for each in alike)) < (rule.minimum or 0):
-            yield f"the minimum of the rule {rule.id} fell from {rule.minimum:g} to {minimum:g}"
-        elif (maximum := min(each.maximum or 0 for each in alike)) > (rule.maximum or 0):
-            yield f"the maximum of the rule {rule.id} rose from {rule.maximum:g} to {maximum:g}"
+_HARMLESS = {"name", "source", "argument", "version", "description", "label", "filtered", "case_schema"}
+_DESCRIBED = {"prompt", "judges", "default_judge", "assertions", "sampling", "gate", "cases"}
+_ONLY_TIGHTEN_WHEN_ADDED = ("calibration", "classifier", "project")
+_SCHEMA_ANNOTATIONS = {"description", "title", "examples", "default", "$comment", "$schema"}
+_SCHEMA_MAPS = {"properties", "$defs", "definitions", "patternProperties"}
 
 
-def loosened_suite(old: Suite, new: Suite) -> Iterator[str]:
-    yield from loosened_gate(old.gate, new.gate)
-    if _share_needed(new.sampling) < _share_needed(old.sampling) and new.sampling.samples > 1:
-        yield f"fewer of a case's samples need to pass, under the reducer {new.sampling.reducer}"
-    elif new.sampling.samples < old.sampling.samples and old.sampling.reducer == "all":
-        yield f"the samples that must all pass fell from {old.sampling.samples} to {new.sampling.samples}"
-    if len(new.prompt.models) < len(old.prompt.models):
-        yield f"fewer models are tested (no {some_of([m for m in old.prompt.models if m not in new.prompt.models])})"
-    if (judges := {*new.judges_of()}) and (replaced := {*old.judges_of()} - judges):
-        yield f"{some_of(sorted(replaced))} no longer judges"
-    if gone := _missing(old.assertions, new.assertions):
-        yield f"{count(len(gone), 'assertion')} of the suite removed or changed ({some_of(gone)})"
-    if new.filtered:
-        return
-    by_id, by_content = {case.id: case for case in new.cases}, {case.digest: case for case in new.cases}
-    pairs = [(case, by_id.get(case.id) or by_content.get(case.digest)) for case in old.cases]
-    if removed := [case.id for case, now in pairs if now is None]:
-        yield f"{count(len(removed), 'case')} removed ({some_of(removed)})"
-    checks = fields_read(old.assertions)
-    if edited := [case.id for case, now in pairs if now and case.digest != now.digest and checks & _edits(case, now)]:
-        yield f"what the assertions read was edited in {count(len(edited), 'case')} ({some_of(edited)})"
-    if thinner := [
-        case.id
-        for case, now in pairs
-        if now and case.assertions and _missing(case.assertions, now.assertions + new.assertions)
-    ]:
-        yield f"assertions removed or changed in {count(len(thinner), 'case')} ({some_of(thinner)})"
+def loosened_suite(old: Suite, new: Suite, rows: RowPairs[Case], *, model_chosen: bool) -> list[str]:
+    graded = mentioned_by_grading(old)
+    changes = loosened_gate(old.gate, new.gate, every_case=not new.filtered)
+    changes += _loosened_sampling(old.sampling, new.sampling)
+    if not model_chosen:
+        changes += _lost_models(old.prompt, new.prompt)
+    changes += _changed_judges(old, new)
+    lost = _lost_assertions(old.assertions, new.assertions)
+    if lost:
+        changes.append(f"{count(len(lost), 'assertion')} of the suite removed or changed ({some_of(lost)})")
+    changes += _grading_in_the_prompt(old, new, graded)
+    changes += _changed_cases(new, rows, graded)
+    newly_possible = {name for name in _ONLY_TIGHTEN_WHEN_ADDED if getattr(old, name) is None}
+    changes += other_changes(old, new, _HARMLESS | _DESCRIBED | newly_possible)
+    return changes
 
 
-def _edits(old: Case, new: Case) -> set[str]:
-    return {name for name, value in old.variables.items() if new.fields.get(name, value) != value}
+def _loosened_sampling(old: Sampling, new: Sampling) -> Iterator[str]:
+    if new.samples > 1 and _share_that_must_pass(new) < _share_that_must_pass(old):
+        yield f"fewer of a case's samples need to pass, under the reducer {new.reducer}"
+    elif old.reducer == "all" and new.samples < old.samples:
+        yield f"the samples that must all pass fell from {old.samples} to {new.samples}"
+    elif new.reducer == "any" and new.samples > old.samples:
+        yield f"a case now has {new.samples} samples, and not {old.samples}, of which one must pass"
 
 
-def _share_needed(sampling: Sampling) -> float:
-    return {"all": 1, "majority": 0.5, "any": 0}.get(sampling.reducer, sampling.minimum_pass_rate or 0)
+def _share_that_must_pass(sampling: Sampling) -> float:
+    if sampling.samples == 1:
+        return 1
+    shares = {"all": 1, "majority": 0.5, "any": 0}
+    return shares.get(sampling.reducer, sampling.minimum_pass_rate or 0)
 
 
-def _missing(old: Iterable[AssertionSpec], new: Iterable[AssertionSpec]) -> list[str]:
-    """The labels of old assertions that no new one equals, labels aside."""
-    kept = {digest(spec.definition | {"label": None}) for spec in new}
-    gone = (spec.definition for spec in old if digest(spec.definition | {"label": None}) not in kept)
-    return [definition.get("label") or definition["type"] for definition in gone]
+def _lost_models(old: Prompt, new: Prompt) -> Iterator[str]:
+    if len(new.models) < len(old.models):
+        lost = [model for model in old.models if model not in new.models]
+        yield f"fewer models are tested (no {some_of(lost)})"
+
+
+def _changed_judges(old: Suite, new: Suite) -> Iterator[str]:
+    todays_models = set(models_needed(new))
+    replaced = sorted(set(models_needed(old)) - todays_models)
+    if todays_models and replaced:
+        yield f"{some_of(replaced)} no longer judges"
+    for alias, judge in old.judges.items():
+        if alias in new.judges and _judge_settings(judge) != _judge_settings(new.judges[alias]):
+            yield f"the prompt of the judge {alias} was changed"
+
+
+def _judge_settings(judge: Prompt) -> Any:
+    settings = without_places(judge)
+    del settings["models"]
+    for part in settings["parts"]:
+        del part["name"]
+    return settings
+
+
+def _lost_assertions(old: Iterable[AssertionSpec], new: Iterable[AssertionSpec]) -> list[str]:
+    """The names of the old assertions that no new one equals. A new label is no change."""
+    kept = {_identity(spec) for spec in new}
+    lost = [spec.definition for spec in old if _identity(spec) not in kept]
+    return [definition.get("label") or definition["type"] for definition in lost]
+
+
+def _identity(spec: AssertionSpec) -> str:
+    return digest(spec.definition | {"label": None})
+
+
+def _grading_in_the_prompt(old_suite: Suite, new_suite: Suite, graded: Mentions) -> Iterator[str]:
+    """Each side runs its own prompt, but some parts of the prompt also decide what passes."""
+    old = old_suite.prompt
+    new = new_suite.prompt
+    if old.output_schema and not _demands_all_of(new.output_schema, old.output_schema):
+        yield "the output schema no longer demands all that it did"
+    edited_vars = [name for name, value in old.vars.items() if name in graded and not same(new.vars.get(name, value), value)]
+    if edited_vars:
+        yield f"`vars` that the assertions read were edited ({some_of(edited_vars)})"
+    edited_tools = [name for name, handler in old.handlers.items() if new.handlers.get(name) != handler]
+    if edited_tools:
+        yield f"the answers of {count(len(edited_tools), 'tool')} were changed ({some_of(edited_tools)})"
+    if old.tools_field and old.tools_field != new.tools_field:
+        yield f"the tools no longer come from the field {old.tools_field}"
+    if (old.handlers or old.tools_field) and new.max_steps > old.max_steps:
+        yield f"`max_steps` rose from {old.max_steps} to {new.max_steps}"
+
+
+def _demands_all_of(new: Any, old: Any) -> bool:
+    """Whether a JSON Schema still has every constraint of the old one. It may have more."""
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_demands_all_of, new, old))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return same(new, old)
+    for keyword, before in old.items():
+        after = new.get(keyword)
+        if keyword in _SCHEMA_ANNOTATIONS:
+            continue
+        if keyword == "required" and isinstance(before, list):
+            is_kept = all(name in (after or ()) for name in before)
+        elif keyword == "enum" and isinstance(after, list):
+            is_kept = all(value in before for value in after)
+        elif keyword in _SCHEMA_MAPS and isinstance(after, dict) and isinstance(before, dict):
+            is_kept = all(_demands_all_of(after.get(name), schema) for name, schema in before.items())
+        else:
+            is_kept = _demands_all_of(after, before)
+        if not is_kept:
+            return False
+    return True
+
+
+def _changed_cases(new: Suite, rows: RowPairs[Case], graded: Mentions) -> Iterator[str]:
+    if rows.removed and not new.filtered:
+        yield _about([case.id for case in rows.removed], "{cases} removed")
+
+    new_expectations = []
+    new_inputs = []
+    new_metadata = []
+    fewer_assertions = []
+    for old, case in rows.pairs:
+        if old.digest != case.digest:
+            edited = rows.edited_fields(old, case)
+            lost = old.variables.keys() - case.fields.keys() - rows.renamed_fields.keys() - new.prompt.vars.keys()
+            if any(name in graded for name in edited | lost):
+                new_expectations.append(case.id)
+            elif edited or _has_other_attachments(old, case):
+                new_inputs.append(case.id)
+        if old.metadata != case.metadata and any(key in graded for key in _edited_keys(old.metadata, case.metadata)):
+            new_metadata.append(case.id)
+        if old.assertions and _lost_assertions(old.assertions, case.assertions + new.assertions):
+            fewer_assertions.append(case.id)
+
+    if new_expectations:
+        yield _about(new_expectations, "what the assertions read was edited in {cases}")
+    if new_inputs:
+        yield _about(new_inputs, "the input was edited in {cases}")
+    if new_metadata:
+        yield _about(new_metadata, "metadata that the gate reads was edited in {cases}")
+    if fewer_assertions:
+        yield _about(fewer_assertions, "assertions removed or changed in {cases}")
+
+
+def _has_other_attachments(old: Case, new: Case) -> bool:
+    old_documents = [document.digest for document in old.documents]
+    new_documents = [document.digest for document in new.documents]
+    return old_documents != new_documents or bool(old.messages and old.messages != new.messages)
+
+
+def _edited_keys(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
+    return {key for key in old.keys() | new.keys() if not same(old.get(key), new.get(key))}
+
+
+def _about(case_ids: list[str], sentence: str) -> str:
+    return f"{sentence.format(cases=count(len(case_ids), 'case'))} ({some_of(case_ids)})"

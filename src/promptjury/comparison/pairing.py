@@ -1,6 +1,9 @@
 """The baseline's side of each case."""
 
+import dataclasses
 from abc import ABC, abstractmethod
+
+from msgspec.structs import replace
 
 from promptjury.calls.cache import CacheMode
 from promptjury.common.problems import Problem
@@ -26,11 +29,22 @@ class BaseSide(ABC):
 async def open_base_side(baseline: Baseline, head: Sampler, projects: BaseProjects) -> BaseSide:
     match baseline:
         case Variant():
-            return LiveBase(head, Sampler(head.run, "base", baseline, await projects.open(baseline)))
+            return await _open_variant(baseline, head, projects)
         case StoredBaseline():
             return StoredBase(baseline, Sampler(head.run, "base", head.variant, head.run.project))
         case NoBaseline():
             return AbsentBase(baseline.reason)
+
+
+async def _open_variant(variant: Variant, head: Sampler, projects: BaseProjects) -> BaseSide:
+    try:
+        project = await projects.open(variant)
+    except Problem as problem:
+        return AbsentBase(str(problem).rstrip("."))
+    run = head.run
+    if variant.output:
+        run = dataclasses.replace(run, suite=replace(run.suite, output=variant.output))
+    return LiveBase(head, Sampler(run, "base", variant, project))
 
 
 class LiveBase(BaseSide):
@@ -39,23 +53,28 @@ class LiveBase(BaseSide):
     def __init__(self, head: Sampler, sampler: Sampler) -> None:
         self.sampler = sampler
         self._head = head
+        self._new_case_ids = set(sampler.variant.new_case_ids)
 
     async def prepare(self, head_case: PreparedCase) -> PreparedCase:
         """Raises Problem or CallError."""
-        prepared = await self.sampler.prepare(head_case.case)
-        prepared.rendered = prepared.rendered._replace(inputs=head_case.rendered.inputs)  # assertions use today's names
+        case = head_case.case
+        prepared = await self.sampler.prepare(self.sampler.variant.cases.get(case.id, case))
+        # Today's assertions read the prompt's inputs by today's names.
+        prepared.rendered = prepared.rendered._replace(inputs=head_case.rendered.inputs)
         return prepared
 
     async def result(self, head_case: PreparedCase, head_result: CaseResult, cache: CacheMode) -> BaseResult:
         run = self.sampler.run
         try:
             prepared = await self.prepare(head_case)
+            base_fingerprint = self.sampler.target.fingerprint(prepared)
         except Problem:
             lacking = _lacking_field(self.sampler.variant.prompt, head_case.case)
-            return BaseResult(skipped=f"the baseline's prompt reads {lacking}")
+            is_edited = head_case.case.id not in self._new_case_ids
+            return BaseResult(skipped=f"the baseline's prompt reads {lacking}", edited=is_edited)
         except CallError as error:
             return _graded([await self.sampler.errored(head_case, error)], run.suite.sampling)
-        if self.sampler.target.fingerprint(prepared) == self._head.target.fingerprint(head_case):
+        if base_fingerprint == self._head.target.fingerprint(head_case):
             return BaseResult(status=head_result.status, score=head_result.score, same_request=True)
         attempts = await self.sampler.first_attempts(prepared, cache)
         replay = run.client.replay
@@ -68,12 +87,14 @@ class LiveBase(BaseSide):
 class StoredBase(BaseSide):
     def __init__(self, baseline: StoredBaseline, sampler: Sampler) -> None:
         self._transcripts = baseline.transcripts
+        self._edited_ids = set(baseline.edited_case_ids)
         self._sampler = sampler
 
     async def result(self, head_case: PreparedCase, head_result: CaseResult, cache: CacheMode) -> BaseResult:
         case = head_case.case
         if case.id not in self._transcripts:
-            return BaseResult(skipped="the stored run has no case with the same content")
+            is_edited = case.id in self._edited_ids
+            return BaseResult(skipped="the stored run has no case with the same content", edited=is_edited)
         attempts = []
         for sample, transcript in enumerate(self._transcripts[case.id]):
             if transcript:
@@ -98,7 +119,7 @@ def _graded(attempts: list[Attempt], sampling: Sampling) -> BaseResult:
 
 
 def _lacking_field(prompt: Prompt, case: Case) -> str:
-    """In words that quote none of the case."""
+    """What the prompt cannot find, in words that quote nothing from the case."""
     read = {name for part in prompt.parts if part.inputs is None for name in variables_of(part)}
     lacking = read - {"case", *case.fields_with(prompt.vars)}
     return f"a `{min(lacking)}` that the case lacks" if lacking else "something that the case lacks"

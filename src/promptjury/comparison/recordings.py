@@ -7,7 +7,7 @@ from promptjury.calls.recording import RecordedCall, parse_recording
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.model.variant import Baseline, Variant
-from promptjury.project.git import Revision
+from promptjury.project.revision import Revision
 from promptjury.project.project import Project
 
 

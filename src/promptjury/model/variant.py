@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from promptjury.model.suite import Prompt
+from promptjury.model.suite import Case, Expression, Prompt
 from promptjury.model.transcript import Transcript
 
 
@@ -11,8 +11,21 @@ class Variant(Struct, frozen=True, kw_only=True, tag="variant"):
 
     prompt: Prompt
     model: str
+    output: Expression | None = None
+    """The base's own expression, in a suite that grades stored outputs."""
+    cases: dict[str, Case] = {}
+    """By id, the cases as the base needs them, where they have lost a field that its own rows had."""
+    new_case_ids: tuple[str, ...] = ()
+    """Today's cases for which the base has no row."""
+
     commit: str | None = None
-    """The commit that its provider entry and its code come from, or None for the work tree."""
+    """The commit that it comes from, or None for the work tree."""
+    folder: str = "."
+    """The project's root in that commit, from the top of the repository."""
+    own_entry_for: str | None = None
+    """Set where it uses the commit's provider entry: the name of today's provider, whose place that entry takes."""
+    own_code: bool = False
+    """It runs the commit's code, from a temporary checkout."""
 
 
 class StoredBaseline(Struct, frozen=True, tag="stored"):
@@ -20,6 +33,8 @@ class StoredBaseline(Struct, frozen=True, tag="stored"):
 
     transcripts: dict[str, list[Transcript | None]]
     """By the id of the case. None stands for an attempt that got no reply."""
+    edited_case_ids: tuple[str, ...] = ()
+    """The cases that the earlier run had with other content, so that its transcripts do not answer them."""
 
 
 class NoBaseline(Struct, frozen=True, tag="none"):

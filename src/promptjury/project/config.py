@@ -25,12 +25,13 @@ class ProjectConfig(Settings):
         default_factory=lambda: Defaults.model_construct(), description="Models to fall back on."
     )
     providers: dict[str, ProviderConfig] = Field({}, description="Services and applications, by name.")
-    replay: str | None = Field(None, description="A recording that answers every call.")
+    replay: str | None = Field(None, description="A recording that answers every call in place of the providers.")
+    link: Names = Field([], description="Untracked paths that the base's tools and prompt builders need.")
     plugins: Names = Field([], description="Modules or .py files that register metrics and reporters.")
 
     @field_validator("workspace")
     @classmethod
     def _fits_a_ref(cls, name: str | None) -> str | None:
         if name is not None and not re.fullmatch(r"[^/@\s]+", name):
-            raise ValueError("a workspace's name has no @, slash or space. Write it like `workspace: acme`.")
+            raise ValueError("a workspace's name cannot contain @, a slash or a space. Write it like `workspace: acme`.")
         return name

@@ -7,9 +7,10 @@ from pathlib import Path
 from promptjury.common import limits
 from promptjury.common.problems import Problem, near
 from promptjury.common.text import decode
+from promptjury.project.lfs import POINTER_START
 
-_OUTSIDE = "Keep what a suite reads inside the repository, and out of .git."
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LONGEST_PATH = 1024
+_OUTSIDE_HINT = "Keep what a suite reads inside the repository, and out of .git."
 
 
 class Files:
@@ -19,26 +20,32 @@ class Files:
         self.top = top
 
     def find(self, written: str, beside: str) -> str:
-        """The file that a path written in the file `beside` names."""
+        """The file that `written` names, where `written` is a path that stands in the file `beside`."""
         path = posixpath.normpath(posixpath.join(posixpath.dirname(beside), written.replace("\\", "/")))
-        if "\0" in path or len(path) > 1024:
+        if "\0" in path or len(path) > _LONGEST_PATH:
             raise Problem("this is not a path", "Name a file, relative to this one.")
         if posixpath.isabs(path):
             path = self.relative(Path(path))
         if not is_inside(path):
-            raise Problem(f"`{written}` is outside the repository's own files", _OUTSIDE)
+            raise Problem(f"`{written}` is outside the repository's own files", _OUTSIDE_HINT)
         if not self.exists(path):
-            folder, name = posixpath.split(path)
-            hint = near(name, self.names(folder)) or "Paths are relative to the file that names them."
-            raise Problem(f"there is no file `{path}`", hint)
+            raise self.not_found(path)
         return path
 
+    def not_found(self, path: str) -> Problem:
+        folder, name = posixpath.split(path)
+        hint = near(name, self.names(folder)) or "Paths are relative to the file that names them."
+        return Problem(f"there is no file `{path}`", hint)
+
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(Path(os.path.realpath(path.parent), path.name), self.top)).as_posix()
+        """An absolute path as a path from the top. Links among its folders are followed, but not the file's own."""
+        located = Path(os.path.realpath(path.parent), path.name)
+        return Path(os.path.relpath(located, self.top)).as_posix()
 
     def text(self, path: str, limit: int = limits.MANIFEST_BYTES) -> str:
-        """With every kind of line end as a newline."""
-        return decode(self.read(path, limit), f"`{path}`").replace("\r\n", "\n").replace("\r", "\n")
+        """The file's text, with every kind of line end as a newline."""
+        text = decode(self.read(path, limit), f"`{path}`")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def exists(self, path: str) -> bool:
         return os.path.isfile(self.top / path)  # noqa: PTH113 - Path.is_file raises on a name that is too long
@@ -50,7 +57,7 @@ class Files:
             data = real.read_bytes()
         except OSError as error:
             raise Problem(f"`{path}` cannot be read: {error.strerror}", "Check that it is a readable file.") from None
-        if data.startswith(_LFS_POINTER):
+        if data.startswith(POINTER_START):
             raise Problem(f"`{path}` is a Git LFS pointer", "Run `git lfs pull`, or check out with `lfs: true`.")
         return data
 
@@ -58,34 +65,37 @@ class Files:
         """Where a path leads, through any links."""
         real = Path(os.path.realpath(self.top / path))
         if not is_inside(self.relative(real)):
-            raise Problem(f"`{path}` leads outside the repository's own files", _OUTSIDE)
+            raise Problem(f"`{path}` leads outside the repository's own files", _OUTSIDE_HINT)
         return real
 
     def names(self, folder: str) -> list[str]:
-        """What stands directly in a folder."""
+        """The files and folders that stand directly in a folder."""
         try:
-            return sorted(each.name for each in self.real(folder).iterdir())
+            return sorted(child.name for child in self.real(folder).iterdir())
         except OSError:
             return []
 
     def walk(self, folder: str) -> list[str]:
-        """Every file below a folder, but for hidden ones. It follows each link that stays inside, once."""
-        found, seen = [], set()
+        """Every file below a folder, except hidden ones. Each link that stays inside is followed once."""
+        found = []
+        seen = set()
         for parent, folders, names in os.walk(self.top / folder, followlinks=True):
-            if (real := self.relative(Path(os.path.realpath(parent)))) in seen or not is_inside(real):
+            real_parent = self.relative(Path(os.path.realpath(parent)))
+            if real_parent in seen or not is_inside(real_parent):
                 folders.clear()
                 continue
-            seen.add(real)
+            seen.add(real_parent)
             folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-            found += [posixpath.normpath(f"{real}/{name}") for name in names if not name.startswith(".")]
+            found += [posixpath.normpath(f"{real_parent}/{name}") for name in names if not name.startswith(".")]
         return sorted(found)
 
 
 def outside_file(path: Path) -> tuple[Files, str]:
-    """For a file that the user names on the command line, which may be anywhere."""
+    """A reader for a file that the user names on the command line, which may be anywhere, and the file's path in it."""
     if not os.path.isfile(path):  # noqa: PTH113
         raise Problem(f"there is no file `{path}`", "Check the path.")
-    return Files(path.resolve().parent), path.resolve().name
+    real = path.resolve()
+    return Files(real.parent), real.name
 
 
 def is_inside(path: str) -> bool:

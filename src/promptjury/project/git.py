@@ -1,79 +1,54 @@
-"""Git, read without touching the work tree or running anything in it."""
+"""Running git. Nothing here changes the user's work tree, index or refs."""
 
 import os
-import posixpath
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from promptjury.common.problems import Problem
-from promptjury.project.files import Files, check_size, is_inside
 
 
 def checkout_of(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
-
-
-def git(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> str:
-    return os.fsdecode(_git(folder, *args, env=env)).strip()
-
-
-def head_commit(folder: Path) -> str | None:
-    with suppress(Problem):
-        return git(folder, "rev-parse", "--verify", "HEAD") if checkout_of(folder) else None
+    """The top of the git checkout that holds a folder."""
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate
     return None
 
 
-def _git(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
-    # In the action's container the checkout belongs to another user.
-    command = ["git", "-c", f"safe.directory={checkout_of(folder.resolve()) or folder}", *args]
+def head_commit(folder: Path) -> str | None:
+    if checkout_of(folder) is None:
+        return None
     try:
-        done = subprocess.run(command, cwd=folder, env={**os.environ, **(env or {})}, input=stdin, capture_output=True)
+        return git(folder, "rev-parse", "--verify", "HEAD")
+    except Problem:
+        return None
+
+
+def git(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> str:
+    """What a git command prints. Raises Problem."""
+    return os.fsdecode(git_bytes(folder, *args, env=env)).strip()
+
+
+def git_list(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+    """The fields that a git command prints under `-z`."""
+    return os.fsdecode(git_bytes(folder, *args, env=env)).split("\0")[:-1]
+
+
+def git_bytes(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
+    # In the action's container, the checkout belongs to another user.
+    command = ["git", "-c", f"safe.directory={checkout_of(folder.resolve()) or folder}", *args]
+    # A git hook that runs promptjury sets these for its own repository, and they would be wrong in a submodule.
+    inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    environment = {**inherited, "GIT_TERMINAL_PROMPT": "0", **(env or {})}
+    try:
+        finished = subprocess.run(command, cwd=folder, env=environment, input=stdin, capture_output=True)
     except OSError as error:
         raise Problem(f"git cannot be run: {error.strerror}", "Install git.") from None
-    if done.returncode:
-        raise Problem(f"git failed: {os.fsdecode(done.stderr).strip()}")
-    return done.stdout
+    if finished.returncode != 0:
+        raise Problem(f"git failed: {os.fsdecode(finished.stderr).strip()}")
+    return finished.stdout
 
 
-class Revision(Files):
-    """The files of one commit."""
-
-    def __init__(self, top: Path, name: str) -> None:
-        super().__init__(top)
-        self.commit = git(top, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        self._paths = set(git(top, "ls-tree", "-r", "-z", "--name-only", self.commit).split("\0"))
-
-    def exists(self, path: str) -> bool:
-        if path in self._paths:
-            return True
-        through_link = any(str(parent) in self._paths for parent in Path(path).parents)
-        return through_link and self._cat("--batch-check", path).split()[1:2] == [b"blob"]
-
-    def read(self, path: str, limit: int) -> bytes:
-        header, _, content = self._cat("--batch", path).partition(b"\n")
-        if header.split()[1:2] != [b"blob"] or not is_inside(path):
-            raise Problem(f"`{path}` cannot be read at {self.commit[:10]}")
-        check_size(path, len(content) - 1, limit)
-        return content[:-1]
-
-    def names(self, folder: str) -> list[str]:
-        return sorted({posixpath.relpath(path, folder or ".").partition("/")[0] for path in self.walk(folder)})
-
-    def walk(self, folder: str) -> list[str]:
-        prefix = "" if folder in ("", ".") else f"{folder}/"
-        return sorted(
-            path for path in self._paths if path.startswith(prefix) and "/." not in f"/{path[len(prefix) :]}" and path
-        )
-
-    @cached_property
-    def renamed(self) -> dict[str, str]:
-        """For each manifest that git sees as renamed between this commit and the index, its old path by its new."""
-        flags = "--cached", "-M", "-z", "--name-status", "--diff-filter=R"
-        fields = git(self.top, "diff-index", *flags, self.commit, "--", "*eval.*", "*promptjury.yaml").split("\0")
-        return dict(zip(fields[2::3], fields[1::3], strict=False))
-
-    def _cat(self, mode: str, path: str) -> bytes:
-        return _git(self.top, "cat-file", mode, "--follow-symlinks", stdin=os.fsencode(f"{self.commit}:{path}\n"))
+PRIVATE_INDEX = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+"""Options that keep a command on a temporary index from writing into .git or running a hook."""

@@ -59,7 +59,8 @@ class AnswerReader:
         envelope = self._find_envelope(answer)
         error = reported_error(answer, is_envelope=envelope is not None)
         if error is not None:
-            raise Fault(Cause.REJECTED, f"the application reported an error: {error}")
+            hint = "" if envelope else " (if this object is the output itself, return it under the key `output`)"
+            raise Fault(Cause.REJECTED, f"the application reported an error: {error}{hint}")
         if envelope is None and self._output_path:
             raise Fault(Cause.REJECTED, f"the answer has no `{self._output_path}`, which `output_path` names: {text}")
         if envelope is None:
@@ -101,7 +102,7 @@ def _read_envelope(envelope: JsonObject, request: Request) -> Reply:
 def _output_text(envelope: JsonObject, messages: tuple[Message, ...]) -> str:
     output = envelope.get("output")
     if output is not None and output is not MISSING:
-        return as_text(storable_value(output, hide_secrets))
+        return as_text(storable_value(output))
     replies = [message.content for message in messages if message.role == "assistant"]
     return replies[-1] if replies else ""
 
@@ -111,7 +112,7 @@ def _read_transcript(value: Any, request: Request) -> tuple[Message, ...]:
     if turns is None and not (isinstance(value, list) and any(map(_has_role, value))):
         return ()  # The application means something else by `messages`.
     try:
-        transcript = read_messages(storable_value(turns or value, hide_secrets), strict=False)
+        transcript = read_messages(storable_value(turns or value), strict=False)
     except FormError as error:
         raise Fault(Cause.REJECTED, f"the answer's `messages` cannot be read: {error.message}") from None
     return added_messages(transcript, request.messages)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -40,6 +41,10 @@ class Application(Provider):
         self._workdir = Workdir(self._codebase, config.cwd, config.python)
         self._answers = AnswerReader(config)
 
+    def running_in(self, codebase: Codebase) -> Self:
+        """The same application, on the code of one side of a comparison."""
+        return type(self)(self.name, self.config, codebase.root, codebase)
+
     @cached_property
     def endpoint(self) -> str:
         # Reading every source file takes time, and only a cache needs the endpoint to follow the code.
@@ -60,9 +65,7 @@ class Application(Provider):
             return self._missing_program(self.config.setup[:1])  # It may well create everything else.
         if not self._workdir.find_python():
             hint = "Create its virtual environment, or correct the path."
-            return Problem(
-                f"the provider `{self.name}` needs the interpreter {self.config.python}, which is not found", hint
-            )
+            return Problem(f"the provider `{self.name}` needs {self.config.python}, which is not found", hint)
         return self._missing_code()
 
     async def aclose(self) -> None:
@@ -113,13 +116,6 @@ class Application(Provider):
         if is_text(document):
             return description | {"text": document_text(root, document)}
         return description | {"base64": document_base64(root, document)}
-
-    def _find_secrets(self) -> Secrets:
-        import os
-
-        from promptjury.common.secrets import names_a_secret
-
-        return Secrets([value for name, value in os.environ.items() if names_a_secret(name) and value[:1] != "/"])
 
 
 def documents_of(request: Request) -> list[Document]:

@@ -43,7 +43,7 @@ class CodeRunner:
         try:
             text = await self._run(code, value)
             answer = parse_json(text)
-            return storable_value(text if answer is MISSING else answer, hide_secrets)
+            return storable_value(text if answer is MISSING else answer)
         except TimeoutError:
             raise self._error(code, f"timed out after {self._timeout:g} s") from None
         except Fault as fault:

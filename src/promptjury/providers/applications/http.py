@@ -84,9 +84,6 @@ class HttpApplication(Application, Remote):
         variables_in_body = _ENV_IN_TEMPLATE.findall(json.dumps(self.config.body))
         return Address(url, self.config.headers, key_variables, "authorization", variables_in_body)
 
-    def _find_secrets(self) -> Secrets:
-        return self._address.secrets()
-
     def _missing_code(self) -> Problem | None:
         return self._missing_program(self.config.start) if self.config.start else None
 

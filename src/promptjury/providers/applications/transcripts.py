@@ -62,7 +62,7 @@ def _is_same_turn(left: Message, right: Message) -> bool:
 
 
 def calls_with_results(messages: Sequence[Message]) -> tuple[ToolCall, ...]:
-    """Every tool call of a transcript. A tool's answer goes to the call with its id, or else to the oldest open call."""
+    """Every tool call of a transcript. An answer goes to the call with its id, or else to the oldest open call."""
     calls: list[ToolCall] = []
     unanswered: list[int] = []
     for message in messages:

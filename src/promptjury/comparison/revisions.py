@@ -1,0 +1,161 @@
+"""A git commit as the baseline: its prompt, its rows, its provider entry and its code."""
+
+import posixpath
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from promptjury.common.problems import Problem
+from promptjury.common.values import count, some_of
+from promptjury.comparison.ancestry import Ancestry
+from promptjury.comparison.baselines import Head, Pairing, counterpart
+from promptjury.comparison.changes import Side, code_diff, first_changed_line_of_code, joined_diffs
+from promptjury.comparison.entries import base_entry, differing_settings
+from promptjury.comparison.live import LiveBaselines
+from promptjury.comparison.project_changes import grading_code, loosened_application, loosened_config
+from promptjury.comparison.reading import OldSuites
+from promptjury.model.comparison import Comparison
+from promptjury.model.suite import Prompt, Suite
+from promptjury.model.variant import Variant
+from promptjury.project.project import Project
+from promptjury.project.revision import Revision
+from promptjury.project.sources import is_program, is_prompt, is_source
+from promptjury.project.work_tree import changed_files
+from promptjury.providers import ProviderConfig
+
+_APPLICATION_HINT = (
+    "The baseline runs in a fresh checkout. If it needs files that git does not have, list them under the "
+    "application's `link`, or build them with `setup`. `baseline: none` turns the comparison off"
+)
+_CODE_HINT = (
+    "The baseline's code runs in a fresh checkout. If it needs files that git does not have, list them under `link` "
+    "in promptjury.yaml"
+)
+
+
+class GitRevision(LiveBaselines):
+    def __init__(self, today: Project, revision: Revision, name: str, suites: Sequence[Suite]) -> None:
+        super().__init__(today, name[:10] if revision.commit.startswith(name) else name, suites)
+        self._revision = revision
+        self._suites = suites
+        self._ancestry = Ancestry(today, revision)
+
+    def notices(self) -> list[str]:
+        try:
+            removed = self._ancestry.removed(self._suites)
+        except Problem:
+            return []
+        if not removed:
+            return []
+        return [f"This change loosens the gate: {count(len(removed), 'suite')} removed ({some_of(removed)})."]
+
+    def _old_suites(self, suite: Suite) -> OldSuites | None:
+        return self._ancestry.ancestor(suite)
+
+    def _why_absent(self) -> str:
+        return f"the suite is new since {self.label}"
+
+    def _complete(self, head: Head, old: Suite, variant: Variant) -> Pairing:
+        variant = replace(variant, commit=self._revision.commit, folder=self._ancestry.base.path())
+        if head.suite.output:
+            return Pairing(variant, Comparison(baseline=self.label))
+
+        new_entry = self._today.provider(head.model).config
+        old_entry = self._own_entry(head, variant)
+        old_settings, new_settings = differing_settings(old_entry or new_entry, new_entry)
+        comparison = self._comparison(
+            Side(variant.prompt, variant.model, old_settings), Side(head.suite.prompt, head.model, new_settings)
+        )
+        if old_entry and self._shares_one_server(head, old_entry, comparison):
+            return self._without_the_bases_server(head)
+        if old_entry and (old_entry != new_entry or _provider_name(variant.model) != _provider_name(head.model)):
+            variant = replace(variant, own_entry_for=_provider_name(head.model))
+
+        runs_application = old_entry is not None and old_entry.runs_code
+        if runs_application or _has_code(variant.prompt) or _has_case_code(head.suite):
+            changed = self._changed_sources([] if _has_code(variant.prompt) else new_entry.sources)
+            variant = replace(variant, own_code=bool(changed) or (runs_application and old_settings is not None))
+            comparison.base_hint = _APPLICATION_HINT if runs_application else _CODE_HINT
+            self._show_changed_code(comparison, changed)
+        comparison.identical = not (comparison.prompt_diff or variant.own_code or variant.cases)
+        return Pairing(variant, comparison)
+
+    def _own_entry(self, head: Head, variant: Variant) -> ProviderConfig | None:
+        """None where today's entry serves the base too."""
+        if self._named_baseline(head):
+            return None
+        try:
+            return base_entry(self._today, head.model, self._ancestry.base, variant.model)
+        except Problem:  # `--model` named a provider that the base does not have.
+            return None
+
+    def _shares_one_server(self, head: Head, old: ProviderConfig, comparison: Comparison) -> bool:
+        """Whether both sides would call one server that promptjury does not start, and so run the same code."""
+        new = self._today.provider(head.model).config
+        if old.url is None or old.start or old.url != new.url:
+            return False
+        compares_prompts = new.baseline == head.model and comparison.prompt_diff
+        return not compares_prompts
+
+    def _without_the_bases_server(self, head: Head) -> Pairing:
+        why = (
+            f"nothing serves the baseline's code of `{head.model}`. Give its entry `start`, or a `baseline` target "
+            "that does. `baseline: none` turns the comparison off"
+        )
+        return self._unavailable(why) if head.regression == "fail" else self._exempt(why)
+
+    def _changed_sources(self, patterns: Sequence[str]) -> list[str]:
+        """Programs come first, and among them those of the project itself, because reports show only the first few."""
+        folder = self._today.path()
+
+        def rank(path: str) -> tuple[bool, bool, str]:
+            is_outside = posixpath.relpath(path, folder).startswith("..")
+            return not is_program(path), is_outside, path
+
+        return sorted((path for path in self._changed_files if is_source(path, folder, patterns)), key=rank)
+
+    def _show_changed_code(self, comparison: Comparison, changed: list[str]) -> None:
+        """Only programs and prompts are shown. Other files may hold cases, or keys that were never committed."""
+        evals = self._today.path("evals") + "/"
+        shown = []
+        for path in changed:
+            is_committed = path in self._revision.blobs
+            if is_program(path) or (is_committed and is_prompt(path) and not path.startswith(evals)):
+                shown.append(path)
+        diff = code_diff(self._revision, self._today.files, shown)
+        comparison.prompt_diff = joined_diffs(comparison.prompt_diff, diff)
+        if comparison.changed_at is None:
+            comparison.changed_at = first_changed_line_of_code(self._revision, self._today.files, shown)
+
+    @cached_property
+    def _changed_files(self) -> set[str]:
+        return changed_files(self._revision)
+
+    def _loosened_elsewhere(self, head: Head, old: Suite) -> list[str]:
+        base = self._ancestry.base
+        changes = loosened_config(base, self._today, head.suite)
+        graders = grading_code(base, old)
+        changed = sorted(graders & self._changed_files) if graders else []
+        if changed:
+            changes.append(f"code that grades was changed ({some_of(changed)})")
+        if head.suite.output or not self._today.provider(head.model).is_application:
+            return changes
+        old_model = counterpart(head.model, head.suite.prompt.models, old.prompt.models)
+        with suppress(Problem):
+            old_entry = base.provider(old_model or head.model).config
+            changes += loosened_application(head.model, old_entry, self._today.provider(head.model).config)
+        return changes
+
+
+def _provider_name(model: str) -> str:
+    return model.partition("/")[0]
+
+
+def _has_code(prompt: Prompt) -> bool:
+    return prompt.builder is not None or any(handler.code for handler in prompt.handlers.values())
+
+
+def _has_case_code(suite: Suite) -> bool:
+    return any(handler.code for case in suite.cases for handler in case.handlers.values())
