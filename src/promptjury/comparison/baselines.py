@@ -1,75 +1,34 @@
-"""What every kind of baseline does: it gives each run the side that it is compared with."""
+"""What `--baseline` names."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
 
-from msgspec.structs import replace
-
-from promptjury.model.comparison import Comparison
-from promptjury.model.gate import RegressionMode
+from promptjury.common.problems import Problem
+from promptjury.comparison.revisions import GitRevision
+from promptjury.comparison.sides import Baselines
+from promptjury.comparison.stored import StoredRuns, stored_counterpart
+from promptjury.comparison.versions import OtherVersion
 from promptjury.model.suite import Suite
-from promptjury.model.variant import Baseline, NoBaseline
+from promptjury.project.project import Project
+from promptjury.project.revision import Revision
+from promptjury.project.versions import is_ref, resolve
+from promptjury.storage.formats import names_a_report, read_report
+from promptjury.storage.store import Store
+
+__all__ = ["Baselines", "find_baselines", "stored_counterpart"]
 
 
-class Head(NamedTuple):
-    """One run of today."""
-
-    suite: Suite
-    model: str
-    model_chosen: bool
-    """The user picked the model with `--model`, so both sides use it."""
-    regression: RegressionMode | None
-    """As the suite or `--regression` sets it."""
-
-
-class Pairing(NamedTuple):
-    baseline: Baseline | None
-    """None where the run is exempt."""
-    comparison: Comparison
-
-
-class Baselines(ABC):
-    label: str
-    """What reports call the baseline."""
-
-    def pair(self, head: Head) -> Pairing:
-        baseline, comparison = self._find_side(head)
-        if head.regression == "off":
-            baseline, comparison = self._exempt("the suite has `regression: off`")
-        gate = replace(head.suite.gate, regression=head.regression)
-        comparison.gating = gate.regression_mode == "fail" and not comparison.exempt
-        comparison.loosened = self._loosened(head)
-        return Pairing(baseline, comparison)
-
-    def notices(self) -> list[str]:
-        """What the change does to the gate that concerns no single run."""
-        return []
-
-    @abstractmethod
-    def _find_side(self, head: Head) -> Pairing: ...
-
-    @abstractmethod
-    def _loosened(self, head: Head) -> list[str]:
-        """How the change weakens this run's gate."""
-
-    def _exempt(self, why: str) -> Pairing:
-        """There is nothing to compare with, and that is in order."""
-        comparison = Comparison(baseline=self.label, exempt=why, status="passed", reason=f"not compared: {why}")
-        return Pairing(None, comparison)
-
-    def _unavailable(self, why: str) -> Pairing:
-        """There should be something to compare with, so the comparison is inconclusive."""
-        return Pairing(NoBaseline(why), Comparison(baseline=self.label))
-
-
-def counterpart(name: str, todays_names: Sequence[str], old_names: Sequence[str]) -> str | None:
-    """The same model or label if the baseline has it, or else the one whose place it took, if it took one's place."""
-    if name in old_names:
-        return name
-    dropped = [old for old in old_names if old not in todays_names]
-    if not dropped:
-        return None
-    added = [new for new in todays_names if new not in old_names]
-    place = added.index(name) if name in added else 0
-    return dropped[min(place, len(dropped) - 1)]
+def find_baselines(project: Project, store: Store, name: str, suites: Sequence[Suite]) -> Baselines:
+    if is_ref(name) and "/" in name:
+        return OtherVersion(project, resolve(project, "prompts", name), suites)
+    if names_a_report(name):
+        return StoredRuns(name, read_report(Path(name)).runs, suites)
+    stored_runs = store.lookup(name)
+    if stored_runs:
+        return StoredRuns(f"run {stored_runs[0].batch.id}", [stored.run() for stored in stored_runs], suites)
+    try:
+        revision = Revision(project.files.top, name)
+    except Problem:
+        hint = "Name a git revision that has been fetched, a version's ref, a run's id or a results.json."
+        raise Problem(f"the baseline `{name}` was not found", hint) from None
+    return GitRevision(project, revision, name, suites)

@@ -111,3 +111,6 @@ def _describe_message(part: MessageTemplate) -> Iterator[str]:
     for name, expression in (part.inputs or {}).items():
         yield f"input {name}: {expression.text}"
     yield from part.text.split("\n")
+    for name, text in part.includes:
+        yield f"[included {name}]"
+        yield from text.split("\n")

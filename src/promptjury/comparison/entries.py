@@ -3,9 +3,9 @@
 from promptjury.common.problems import Problem
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import digest
-from promptjury.providers.address import shown
 from promptjury.project.project import Project
 from promptjury.providers import ProviderConfig
+from promptjury.providers.address import shown
 from promptjury.providers.applications.codebase import is_in_virtual_environment
 
 _ALWAYS_TODAYS = ("concurrency", "timeout", "max_retries", "cache", "baseline", "sources")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import some_of
-from promptjury.comparison.baselines import Baselines, Head, Pairing, counterpart
 from promptjury.comparison.changes import Side, first_changed_line, joined_diffs, prompt_diff
 from promptjury.comparison.fields import mentioned_by_grading, output_fields
 from promptjury.comparison.loosening import loosened_suite
 from promptjury.comparison.reading import OldSuites
 from promptjury.comparison.rows import RowPairs, cases_for_the_base
+from promptjury.comparison.sides import Baselines, Head, Pairing, counterpart
 from promptjury.model.comparison import Comparison
 from promptjury.model.suite import Case, Suite
 from promptjury.model.variant import Variant

@@ -13,6 +13,8 @@ from promptjury.comparison.rows import RowPairs
 from promptjury.grading.definitions import models_needed
 from promptjury.model.suite import AssertionSpec, Case, Prompt, Sampling, Suite
 
+__all__ = ["loosened_gate", "loosened_suite"]
+
 _HARMLESS = {"name", "source", "argument", "version", "description", "label", "filtered", "case_schema"}
 _DESCRIBED = {"prompt", "judges", "default_judge", "assertions", "sampling", "gate", "cases"}
 _ONLY_TIGHTEN_WHEN_ADDED = ("calibration", "classifier", "project")
@@ -94,7 +96,7 @@ def _grading_in_the_prompt(old_suite: Suite, new_suite: Suite, graded: Mentions)
     new = new_suite.prompt
     if old.output_schema and not _demands_all_of(new.output_schema, old.output_schema):
         yield "the output schema no longer demands all that it did"
-    edited_vars = [name for name, value in old.vars.items() if name in graded and not same(new.vars.get(name, value), value)]
+    edited_vars = sorted(name for name in _edited_keys(old.vars, old.vars | new.vars) if name in graded)
     if edited_vars:
         yield f"`vars` that the assertions read were edited ({some_of(edited_vars)})"
     edited_tools = [name for name, handler in old.handlers.items() if new.handlers.get(name) != handler]

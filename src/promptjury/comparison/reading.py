@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from promptjury.common.problems import Diagnostic
-from promptjury.comparison.baselines import counterpart
+from promptjury.comparison.sides import counterpart
 from promptjury.loading.loader import SuiteReader
 from promptjury.model.suite import Suite
 from promptjury.project.discovery import SuiteFile

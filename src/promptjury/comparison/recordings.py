@@ -7,8 +7,8 @@ from promptjury.calls.recording import RecordedCall, parse_recording
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.model.variant import Baseline, Variant
-from promptjury.project.revision import Revision
 from promptjury.project.project import Project
+from promptjury.project.revision import Revision
 
 
 def base_recording(project: Project, baselines: Iterable[Baseline | None], path: Path) -> list[RecordedCall]:

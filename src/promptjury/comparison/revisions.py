@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from promptjury.common.problems import Problem
 from promptjury.common.values import count, some_of
 from promptjury.comparison.ancestry import Ancestry
-from promptjury.comparison.baselines import Head, Pairing, counterpart
 from promptjury.comparison.changes import Side, code_diff, first_changed_line_of_code, joined_diffs
 from promptjury.comparison.entries import base_entry, differing_settings
 from promptjury.comparison.live import LiveBaselines
 from promptjury.comparison.project_changes import grading_code, loosened_application, loosened_config
 from promptjury.comparison.reading import OldSuites
+from promptjury.comparison.sides import Head, Pairing, counterpart
 from promptjury.model.comparison import Comparison
 from promptjury.model.suite import Prompt, Suite
 from promptjury.model.variant import Variant

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import count, some_of
-from promptjury.comparison.baselines import Baselines, Head, Pairing, counterpart
 from promptjury.comparison.fields import output_fields
 from promptjury.comparison.gate_changes import loosened_gate
 from promptjury.comparison.rows import RowPairs
+from promptjury.comparison.sides import Baselines, Head, Pairing, counterpart
 from promptjury.model.comparison import Comparison
 from promptjury.model.messages import Document, Message
 from promptjury.model.results import CaseResult

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from promptjury.common.problems import Problem
-from promptjury.comparison.baselines import Head, Pairing
 from promptjury.comparison.changes import Side
 from promptjury.comparison.live import LiveBaselines
 from promptjury.comparison.reading import OldSuites, read_old_suites
+from promptjury.comparison.sides import Head, Pairing
 from promptjury.model.suite import Suite
 from promptjury.model.variant import Variant
 from promptjury.project.discovery import SuiteFile

@@ -33,5 +33,7 @@ class ProjectConfig(Settings):
     @classmethod
     def _fits_a_ref(cls, name: str | None) -> str | None:
         if name is not None and not re.fullmatch(r"[^/@\s]+", name):
-            raise ValueError("a workspace's name cannot contain @, a slash or a space. Write it like `workspace: acme`.")
+            raise ValueError(
+                "a workspace's name cannot contain @, a slash or a space. Write it like `workspace: acme`."
+            )
         return name

@@ -1,8 +1,10 @@
-"""Which models a batch calls, and whether it can."""
+"""Which models a batch calls, and whether it can call them."""
 
 from collections.abc import Sequence
 
 from promptjury.common.problems import Diagnostic, Invalid, Problem
+from promptjury.comparison.variants import BaseProjects
+from promptjury.grading.definitions import models_needed
 from promptjury.model.messages import Usage
 from promptjury.model.suite import Suite
 from promptjury.model.variant import Variant
@@ -10,41 +12,50 @@ from promptjury.project.project import Project
 from promptjury.runner.options import Options
 from promptjury.runner.plan import PlannedRun
 
+_ONLY_THE_BASELINE = " Only the baseline uses it, so `--regression report` can run without it."
+
 
 def supporting_models(suite: Suite) -> set[str]:
-    """Every model but the candidate: judges, embedding models and the simulated user."""
-    models = set(suite.judges_of())
+    """Every model that a case may need beside the candidate: judges, embedding models and the simulated user."""
+    models = set(models_needed(suite))
     if suite.conversation and suite.conversation.user:
         models.add(suite.conversation.user.model)
-    return models - {""}
+    return models
 
 
 def check_models(project: Project, planned: Sequence[PlannedRun], options: Options) -> None:
-    """Every model that a gate depends on must be set up, and under a cost cap every model must have a price."""
+    """Every model that a gate depends on must be set up. Under a cost cap, every model must also have a price."""
     if options.replay:
         return
-    head_models = set()
-    base_models = set()
-    gating_base_models = set()
-    for run, snapshot in planned:
-        head_models |= supporting_models(snapshot.suite)
-        if snapshot.suite.output:
-            continue
-        head_models.add(snapshot.model)
-        if isinstance(snapshot.baseline, Variant):
-            base_models.add(snapshot.baseline.model)
-            if run.comparison and run.comparison.gating:
-                gating_base_models.add(snapshot.baseline.model)
-    for model in sorted(head_models):
-        _check_setup(project, model, "")
-    for model in sorted(gating_base_models - head_models):
-        _check_setup(project, model, " Only the baseline uses it, so `--regression report` can run without it.")
-    if options.max_cost is not None:
-        for model in sorted(head_models | base_models):
+    models = set()
+    for _, snapshot in planned:
+        suite = snapshot.suite
+        models |= supporting_models(suite)
+        if not suite.output:
+            models.add(snapshot.model)
+        prefer = suite.gate.regression_rules.prefer
+        if prefer and snapshot.baseline:
+            models.add(prefer.provider_id or suite.default_judge or "")
+    for model in sorted(models - {""}):
+        _check_setup(project, model)
+        if options.max_cost is not None:
             _check_price(project, model)
 
+    base_projects = BaseProjects(project)
+    for run, snapshot in planned:
+        base = snapshot.baseline
+        if not isinstance(base, Variant) or snapshot.suite.output:
+            continue
+        base_project = base_projects.without_code(base)
+        # What the base's own code lacks shows only once it is checked out.
+        is_checked_out = base.own_code and base_project.provider(base.model).is_application
+        if run.comparison and run.comparison.gating and not is_checked_out:
+            _check_setup(base_project, base.model, _ONLY_THE_BASELINE)
+        if options.max_cost is not None:
+            _check_price(base_project, base.model)
 
-def _check_setup(project: Project, model: str, further_hint: str) -> None:
+
+def _check_setup(project: Project, model: str, further_hint: str = "") -> None:
     provider = project.provider(model)
     problem = provider.missing_setup()
     if problem:

@@ -3,14 +3,14 @@
 from decimal import Decimal, InvalidOperation
 from typing import Any, cast
 
-from promptjury.common.secrets import hide_secrets
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import MISSING, as_text, dig, quote
 from promptjury.model.messages import FinishReason, Message, Reply, Request, ToolCall
+from promptjury.model.transcript import calls_with_results
 from promptjury.providers.applications.config import ApplicationSettings
 from promptjury.providers.applications.envelopes import OWN_KEYS, as_own_envelope, ending_of, reported_error
 from promptjury.providers.applications.streams import join_stream, looks_like_a_stream, streamed_tool_calls
-from promptjury.providers.applications.transcripts import added_messages, as_conversation, calls_with_results
+from promptjury.providers.applications.transcripts import added_messages, as_conversation
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.message_forms import FormError, read_messages, read_tool_call
 from promptjury.providers.replies import parse_json, read_usage, storable_value

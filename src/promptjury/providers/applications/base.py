@@ -16,10 +16,10 @@ from promptjury.model.messages import Document, Message, Request
 from promptjury.providers.applications.answers import AnswerReader
 from promptjury.providers.applications.child import Child
 from promptjury.providers.applications.codebase import Codebase
+from promptjury.providers.applications.missing import missing_command
 from promptjury.providers.applications.workdir import Workdir
 from promptjury.providers.config import ProviderConfig
 from promptjury.providers.documents import document_base64, document_text, is_text
-from promptjury.providers.environment import Secrets
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.provider import Provider
 
@@ -62,7 +62,7 @@ class Application(Provider):
             hint = "Give `cwd` as a path from the project's root."
             return Problem(f"the provider `{self.name}` runs in {self.config.cwd}, which does not exist", hint)
         if self.config.setup:
-            return self._missing_program(self.config.setup[:1])  # It may well create everything else.
+            return self._missing_command(self.config.setup)  # It may well create everything else.
         if not self._workdir.find_python():
             hint = "Create its virtual environment, or correct the path."
             return Problem(f"the provider `{self.name}` needs {self.config.python}, which is not found", hint)
@@ -79,11 +79,8 @@ class Application(Provider):
         """What can be seen to be missing from the application without running any of it."""
         return None
 
-    def _missing_program(self, command: Sequence[str]) -> Problem | None:
-        if self._workdir.find_program(command[0]):
-            return None
-        hint = "Install it, or give its path from the project root and make it executable."
-        return Problem(f"the provider `{self.name}` runs `{command[0]}`, which is not found", hint)
+    def _missing_command(self, command: Sequence[str]) -> Problem | None:
+        return missing_command(f"the provider `{self.name}`", command, self._workdir)
 
     def _settings(self) -> JsonObject:
         return self.config.model_dump(mode="json", include=_KEYS_THAT_SHAPE_ANSWERS, exclude_defaults=True)

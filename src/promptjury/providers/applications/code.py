@@ -5,12 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from promptjury.common.secrets import hide_secrets, hide_secrets_in_error, register_environment
+from promptjury.common.secrets import hide_secrets_in_error, register_environment
 from promptjury.common.values import MISSING, clip, well_formed
 from promptjury.model.code import UserCode
 from promptjury.providers.applications.codebase import Codebase
 from promptjury.providers.applications.commands import CommandPool, run_command
 from promptjury.providers.applications.functions import Function
+from promptjury.providers.applications.missing import missing_command, missing_function
 from promptjury.providers.applications.workdir import Workdir
 from promptjury.providers.errors import CallError
 from promptjury.providers.faults import Fault
@@ -20,6 +21,14 @@ TIMEOUT_SECONDS = 180.0
 PERSISTENT_PROCESSES = 4
 """How many processes one persistent command may have."""
 ERROR_CHARACTERS = 1500
+
+
+def missing_code(code: UserCode, root: Path) -> Problem | None:
+    """What can be seen to be missing without running the code."""
+    workdir = Workdir(Codebase.at(root))
+    if code.function:
+        return missing_function("this suite", code.function, workdir)
+    return missing_command("this suite", code.command or [""], workdir)
 
 
 class CodeRunner:

@@ -1,7 +1,5 @@
 """A target that is a program. It reads a case as JSON on standard input, and prints its answer."""
 
-import os
-import re
 from functools import cached_property
 
 from promptjury.common.problems import Problem
@@ -10,9 +8,6 @@ from promptjury.providers.applications.base import Application
 from promptjury.providers.applications.commands import CommandPool, run_command
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.replies import parse_json
-
-_INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|node|ruby|bash|sh)")
-_SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".rb", ".sh")
 
 
 class CommandApplication(Application):
@@ -30,17 +25,7 @@ class CommandApplication(Application):
         return CommandPool(self._command, self._workdir)
 
     def _missing_code(self) -> Problem | None:
-        return self._missing_program(self._command) or self._missing_script()
-
-    def _missing_script(self) -> Problem | None:
-        program, *arguments = self._command
-        if not arguments or not _INTERPRETER.fullmatch(program):
-            return None
-        script = arguments[0]
-        if not script.endswith(_SCRIPT_SUFFIXES) or os.path.lexists(self._workdir.folder / script):
-            return None
-        hint = f"Give its path from {self.config.cwd or 'the project root'}."
-        return Problem(f"the provider `{self.name}` runs {script}, which does not exist", hint)
+        return self._missing_command(self._command)
 
     async def _attempt(self, request: Request) -> Reply:
         if self.config.persistent:

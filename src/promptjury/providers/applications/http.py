@@ -13,7 +13,7 @@ from promptjury.providers.applications.base import Application, documents_of
 from promptjury.providers.applications.config import PORT
 from promptjury.providers.applications.http_requests import HttpRequest, RequestTemplate
 from promptjury.providers.applications.server import Server, check_port
-from promptjury.providers.environment import Secrets, filled
+from promptjury.providers.environment import filled
 from promptjury.providers.faults import Cause, Fault, explanation, is_html
 from promptjury.providers.remote import Remote
 from promptjury.templating import TemplateError
@@ -85,7 +85,7 @@ class HttpApplication(Application, Remote):
         return Address(url, self.config.headers, key_variables, "authorization", variables_in_body)
 
     def _missing_code(self) -> Problem | None:
-        return self._missing_program(self.config.start) if self.config.start else None
+        return self._missing_command(self.config.start) if self.config.start else None
 
     def _missing_variable(self, request: Request) -> Problem | None:
         missing = self._template.variables - _ALWAYS_GIVEN - self._own_values().keys() - request.variables.keys()

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec.structs import replace
-
-from promptjury.model.messages import Message, ToolCall
+from promptjury.model.messages import Message
 from promptjury.providers.message_forms import is_conversation
-from promptjury.providers.replies import parse_json
 
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
 
@@ -59,24 +56,3 @@ def _is_same_turn(left: Message, right: Message) -> bool:
     left_calls = [call.name for call in left.tool_calls]
     right_calls = [call.name for call in right.tool_calls]
     return (left.role, left.content, left_calls) == (right.role, right.content, right_calls)
-
-
-def calls_with_results(messages: Sequence[Message]) -> tuple[ToolCall, ...]:
-    """Every tool call of a transcript. An answer goes to the call with its id, or else to the oldest open call."""
-    calls: list[ToolCall] = []
-    unanswered: list[int] = []
-    for message in messages:
-        if message.role == "assistant":
-            unanswered = list(range(len(calls), len(calls) + len(message.tool_calls)))
-            calls += message.tool_calls
-        elif message.role == "tool" and unanswered:
-            with_same_id = [index for index in unanswered if calls[index].id == message.tool_call_id]
-            index = (with_same_id or unanswered)[0]
-            unanswered.remove(index)
-            calls[index] = replace(calls[index], result=_result_of(message))
-    return tuple(calls)
-
-
-def _result_of(message: Message) -> Any:
-    value = parse_json(message.content)
-    return value if isinstance(value, dict | list) else message.content
