@@ -44,7 +44,7 @@ def shapes_answers_alike(old: ProviderConfig, new: ProviderConfig) -> bool:
 
 
 def differing_settings(old: ProviderConfig, new: ProviderConfig) -> tuple[JsonObject | None, JsonObject | None]:
-    """The settings in which two entries differ, fit to be shown, or None twice. Nothing that may hold a key is shown."""
+    """The settings in which two entries differ, or None twice. They are fit to be shown, and hold no key."""
     before = _shaping_settings(old)
     after = _shaping_settings(new)
     keys = [key for key in before if before[key] != after[key]]

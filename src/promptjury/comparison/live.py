@@ -45,7 +45,7 @@ class LiveBaselines(Baselines):
         except Problem as problem:
             return self._unavailable(f"the project cannot be read at {self.label}: {str(problem).rstrip('.')}")
         if old_suites is None:
-            return self._exempt(self._why_absent())
+            return self._new(self._why_absent())
         if self._has_no_baseline(head):
             return self._exempt(f"the application `{head.model}` has `baseline: none`")
         if old_suites.error or not old_suites.suites:
@@ -53,14 +53,14 @@ class LiveBaselines(Baselines):
 
         old = old_suites.counterpart_of(head.suite, self._labels[head.suite.source.file])
         if old is None:
-            return self._exempt(f"the prompt is new to the suite since {self.label}")
+            return self._new(f"the prompt is new to the suite since {self.label}")
         if bool(old.output) != bool(head.suite.output):
             return self._unavailable(f"only one of this suite and its copy at {self.label} grades stored outputs")
         if not (head.suite.output or head.model_chosen or old.prompt.models):
             return self._unavailable(f"the suite has no model at {self.label}")
         model = self._old_model(head, old)
         if model is None:
-            return self._exempt(f"the model is new to the suite since {self.label}")
+            return self._new(f"the model is new to the suite since {self.label}")
 
         rows = _pair_rows(old, head.suite)
         variant = Variant(

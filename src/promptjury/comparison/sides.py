@@ -63,9 +63,15 @@ class Baselines(ABC):
         """How the change weakens this run's gate."""
 
     def _exempt(self, why: str) -> Pairing:
-        """There is nothing to compare with, and that is in order."""
+        """The run is not compared, and does not fail for that."""
         comparison = Comparison(baseline=self.label, exempt=why, status="passed", reason=f"not compared: {why}")
         return Pairing(None, comparison)
+
+    def _new(self, why: str) -> Pairing:
+        """The baseline does not have this suite, prompt or model."""
+        pairing = self._exempt(why)
+        pairing.comparison.is_new = True
+        return pairing
 
     def _unavailable(self, why: str) -> Pairing:
         """There should be something to compare with, so the comparison is inconclusive."""

@@ -76,7 +76,7 @@ class Project:
     @cached_property
     def codebase(self) -> Codebase:
         """Where the project's applications, tools and prompt builders run."""
-        return Codebase(self.root, self.root, version=SourceFiles(self.files.top, self._folder).version)
+        return Codebase(self.root, self.root, digest_sources=SourceFiles(self.files.top, self._folder).version)
 
     def provider(self, model: str) -> Provider:
         """The provider of PROVIDER or PROVIDER/MODEL, to ask what it needs and can do. Calls go through a Pool."""

@@ -100,7 +100,7 @@ def _looks_written_by_hand(path: str) -> bool:
 
 
 def _files_below(top: Path) -> set[str]:
-    paths = set()
+    paths: set[str] = set()
     for parent, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name[0] != "." and not _NEVER_SOURCE.search(f"x/{name}/")]
         paths.update(Path(parent, name).relative_to(top).as_posix() for name in names)

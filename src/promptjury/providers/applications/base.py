@@ -53,7 +53,7 @@ class Application(Provider):
 
     @cached_property
     def code_version(self) -> str | None:
-        if not self.config.runs_code or not self._codebase.version:
+        if not self.config.runs_code:
             return None
         return digest([self._codebase.version(self.config.sources), self._settings()], 12)
 

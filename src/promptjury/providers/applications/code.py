@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from promptjury.common.problems import Problem
 from promptjury.common.secrets import hide_secrets_in_error, register_environment
 from promptjury.common.values import MISSING, clip, well_formed
 from promptjury.model.code import UserCode

@@ -32,14 +32,21 @@ class Codebase:
     """The project's root in the work tree, which holds the cases' documents and the virtual environments."""
     checkout: Checkout | None = None
     """None for the work tree itself."""
-    version: Callable[[Sequence[str]], str] | None = None
-    """Gives a digest of the source files, from an entry's `sources`."""
+    digest_sources: Callable[[Sequence[str]], str] | None = None
     setups: dict[tuple[str, ...], asyncio.Task[None]] = field(default_factory=dict)
     """The `setup` commands that have begun, so that entries with the same one run it once."""
+    _versions: dict[tuple[str, ...], str] = field(default_factory=dict)
 
     @classmethod
     def at(cls, root: Path) -> "Codebase":
         return cls(root, root)
+
+    def version(self, sources: Sequence[str] = ()) -> str | None:
+        """A digest of the source files. It is taken once, so that what the code writes later does not change it."""
+        key = tuple(sources)
+        if self.digest_sources and key not in self._versions:
+            self._versions[key] = self.digest_sources(sources)
+        return self._versions.get(key)
 
 
 def is_in_virtual_environment(path: Path) -> bool:
