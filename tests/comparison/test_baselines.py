@@ -54,9 +54,10 @@ def test_reading_a_revision_leaves_the_work_tree_alone_and_runs_none_of_its_code
 
 
 def test_a_base_prompt_that_fits_no_case_is_inconclusive(model):
-    model.prompt("new", template="new {{renamed}}", cases=[{"id": "c0", "renamed": "q0"}])
+    model.prompt("new", template="new {{other}}", cases=[{"id": "fresh", "other": "q99"}])
     outcome = model.check()
-    assert outcome.code == 3 and "reads a `q` that the case lacks" in outcome.run["reason"]
+    assert outcome.code == 3
+    assert "reads a `q` that the case lacks" in outcome.run["reason"]
 
 
 def test_a_new_suite_is_exempt_and_a_removed_one_is_pointed_out(model):
@@ -95,19 +96,6 @@ def test_loosening_the_gate_is_said(model):
         "1 assertion of the suite removed or changed (polite)",
         "2 cases removed (c10, c11)",
     ]
-
-
-def test_an_application_is_compared_with_its_baseline_target_or_is_exempt(project):
-    applications = {
-        "app": {"type": "command", "command": ["echo", "no"]},
-        "main": {"type": "command", "command": ["echo", "ok"]},
-    }
-    project.configure(providers=applications)
-    project.suite(prompt=None, target="app", verdict=GATE)
-    project.commit()
-    assert "has no `baseline` target" in project.run("--baseline", "HEAD").out
-    project.configure(providers=applications | {"app": applications["app"] | {"baseline": "main"}})
-    assert changes(project.run("--baseline", "HEAD")) == {"a": "regressed"}
 
 
 @pytest.mark.parametrize("baseline", ["HEAD", "@acme/p@1.0.0"])

@@ -69,9 +69,7 @@ class Baselines(ABC):
 
     def _new(self, why: str) -> Pairing:
         """The baseline does not have this suite, prompt or model."""
-        pairing = self._exempt(why)
-        pairing.comparison.is_new = True
-        return pairing
+        return self._exempt(why)
 
     def _unavailable(self, why: str) -> Pairing:
         """There should be something to compare with, so the comparison is inconclusive."""

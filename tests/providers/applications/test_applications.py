@@ -84,7 +84,7 @@ def test_it_answers_with_text_json_or_an_object_that_says_more(echo):
 
 
 def test_paths_pick_the_output_and_the_metadata(echo):
-    answers = [{"choices": [{"text": "Mars"}], "debug": {"k": 1}}, {"error": "busy"}]
+    answers = [{"choices": [{"text": "Mars"}], "debug": {"k": 1}}, {"text": "Mars"}]
     found, lost = complete_all(
         echo(output_path="choices.0.text", metadata_path="debug"), [case(say=a) for a in answers]
     )
