@@ -21,7 +21,7 @@ import msgspec
 from playwright.sync_api import sync_playwright
 
 from promptjury.model.run import Report
-from promptjury.reports.html import render
+from promptjury.reports import render
 
 REPEATS = 5
 FILTERS = {
@@ -91,7 +91,7 @@ def write_project(folder: Path, cases: int) -> None:
 def time_rendering(results: Path) -> float:
     report = msgspec.json.decode(results.read_bytes(), type=Report)
     start = time.perf_counter()
-    "".join(render(report))
+    "".join(render(report, "html"))
     return time.perf_counter() - start
 
 

@@ -60,7 +60,7 @@ def test_the_report_carries_the_trend_and_the_cases_that_flip(project):
         outcome = project.run("--cache", "off")
     (history,) = outcome.report["history"]
     assert [run["pass_rate"] for run in history["runs"]] == [0.6667, 0.3333, 0.6667]
-    assert history["flippers"] == [{"id": "b", "flips": 2, "runs": 3}]
+    assert history["flippers"] == [{"id": "b", "flips": 2, "runs": 3, "model": "local/m"}]
 
 
 def test_history_is_pruned_only_on_request(errored):

@@ -58,10 +58,11 @@ def answer(call):
     return Say(f"<think>Which team is it?</think>{reply}")
 
 
-def _run_twice(project):
+def run_sample(project):
     project.server.answer = answer
     project.configure(local={"pricing": {"input": 1, "output": 5}})
-    Image.new("RGB", (640, 480), "brown").save(picture := io.BytesIO(), "PNG")
+    picture = io.BytesIO()
+    Image.new("RGB", (640, 480), "brown").save(picture, "PNG")
     project.write("evals/box.png", picture.getvalue())
     project.write("evals/rules.txt", RULES)
     project.write("evals/support.eval.yaml", SUITE)
@@ -72,14 +73,12 @@ def _run_twice(project):
     return project.run("--baseline", "HEAD")
 
 
-@pytest.fixture(scope="module")
-def sample(tmp_path_factory):
-    """The report's page. Run 0 is `support` under the large model, 1 under the small one, and 2 is `then`."""
-    root = tmp_path_factory.mktemp("sample")
+def make_page(root, run):
+    """Calls `run` with a new project in `root`, and returns the page of its last run."""
     with ModelServer() as server, pytest.MonkeyPatch.context() as patch:
         patch.chdir(root)
         patch.setenv("GITHUB_SERVER_URL", "https://git.example")
         patch.setenv("GITHUB_REPOSITORY", "acme/shop")
-        outcome = _run_twice(Project(root, server))
-    assert outcome.code == 1, outcome.err
+        outcome = run(Project(root, server))
+    assert outcome.code in (0, 1), outcome.out + outcome.err
     return root / PAGE

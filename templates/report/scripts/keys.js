@@ -1,38 +1,72 @@
-// Keyboard shortcuts. A key works the control that claims it with `data-key`, so the mouse can do all that keys can.
-import { update } from "./state.js";
-import { h } from "./ui/dom.js";
-import { openDialog, table } from "./ui/widgets.js";
+// Keyboard shortcuts. A key works the control that claims it with `data-key`, so a mouse can do all that keys can.
+import { h } from "report/ui/dom.js";
+import { table } from "report/ui/tables.js";
+import { openDialog } from "report/ui/widgets.js";
 
 const SHORTCUTS = [
-  [["1", "…", "6"], "Go to a view"],
-  [["/"], "Search the cases"],
-  [["j", "↓"], "Next case"],
-  [["k", "↑"], "Previous case"],
-  [["]", "["], "Next or previous attempt"],
-  [["c"], "Copy the command that reruns the case"],
-  [["a"], "Build an assertion from the case"],
-  [["Esc"], "Close the case"],
-  [["?"], "Show these shortcuts"],
+  { keys: ["1", "2", "3"], action: "Go to the first, second or third view, and so on" },
+  { keys: ["/"], action: "Search the cases" },
+  { keys: ["j", "↓"], action: "Next case" },
+  { keys: ["k", "↑"], action: "Previous case" },
+  { keys: ["]", "["], action: "Next or previous attempt" },
+  { keys: ["g", "b"], action: "Mark the output as good or bad" },
+  { keys: ["c"], action: "Copy the command that runs the case again" },
+  { keys: ["a"], action: "Build an assertion from the case" },
+  { keys: ["Esc"], action: "Close the case" },
+  { keys: ["?"], action: "Show these shortcuts" },
 ];
 const ARROWS = { ArrowDown: "j", ArrowUp: "k" };
+const TEXT_FIELDS = 'textarea, input:not([type="checkbox"])';
 
-export function showKeys() {
-  const rows = SHORTCUTS.map(([keys, action]) => [h("span.row", keys.map((key) => (key === "…" ? key : h("kbd", key)))), action]);
-  openDialog("Shortcuts", h("div.keys", table(["Key", "Action"], rows)));
+export function showShortcuts() {
+  const columns = [
+    { heading: "Key", cell: ({ keys }) => h("span.row", keys.map((key) => h("kbd", key))) },
+    { heading: "Action", cell: ({ action }) => action },
+  ];
+  openDialog("Shortcuts", h("div.keys", table(columns, SHORTCUTS)));
+}
+
+function isShortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return false;
+  return !document.querySelector("dialog[open]") && !event.target.closest(TEXT_FIELDS);
+}
+
+function keyOf(event) {
+  // The arrows keep their own meaning in a menu, and they scroll an open case.
+  if (event.target.closest("select, .detail")) return event.key;
+  return ARROWS[event.key] ?? event.key;
+}
+
+function controlFor(key) {
+  const controls = [...document.querySelectorAll("#view:not([hidden]) [data-key]")];
+  return controls.find((control) => control.dataset.key === key);
+}
+
+/** Follows a tab at once. A click would only change the view later, after the next key has been missed. */
+function goTo(tab) {
+  location.hash = tab.hash;
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 export function listenForKeys(tabs) {
+  const casesTab = tabs.find((tab) => tab.textContent === "Cases");
+
   addEventListener("keydown", (event) => {
-    const { target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
-    if (target.closest("input, textarea, select")) return;
-    if (event.key === "?") return showKeys();
-    if (event.key === "/") update({ view: "cases" });
-    const key = target.closest(".detail") ? event.key : (ARROWS[event.key] ?? event.key); // arrows scroll an open case
-    const control = tabs[key - 1] ?? [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === key);
-    if (!control) return;
+    if (!isShortcut(event)) return;
+    const key = keyOf(event);
+    const tab = /^[1-9]$/.test(key) && tabs[Number(key) - 1];
+    if (key === "?") {
+      showShortcuts();
+    } else if (tab) {
+      goTo(tab);
+    } else if (key === "/" && casesTab) {
+      if (!casesTab.ariaCurrent) goTo(casesTab);
+      controlFor("/").focus();
+    } else if (controlFor(key)) {
+      controlFor(key).click();
+    } else {
+      return;
+    }
     event.preventDefault();
-    if (control.matches("input")) control.focus();
-    else control.click();
   });
 }

@@ -1,27 +1,52 @@
-// What is shown lives in the URL's fragment, so that any view, filter or case can be linked.
+// What the page shows is kept in the fragment of its address, so that any view, filter or case can be linked to.
 
-const NUMBERS = ["run", "of", "attempt"];
+const NUMERIC_KEYS = ["run", "of", "attempt"];
 
-const isSet = ([key, value]) => value != null && value !== "" && (!NUMBERS.includes(key) || /^\d+$/.test(value));
-const kept = (params) => Object.entries(params).filter(isSet);
-const read = () => Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(isSet));
-
-let state = read();
+let state = readAddress();
 let listener;
 
-export const link = (params) => `#${new URLSearchParams(kept(params))}`;
-export const casesLink = (run, filters) => link({ view: "cases", run: run?.index, ...filters });
-export const caseLink = (row) => casesLink(row.run, { case: row.id });
-
-/** Merge `changes` into the state, where null removes a key. Only a `step` is one for the Back button. */
-export function update(changes, { step = true } = {}) {
-  state = Object.fromEntries(kept({ ...state, ...changes }).map(([key, value]) => [key, String(value)]));
-  listener(state);
-  history[step && link(state) !== location.hash ? "pushState" : "replaceState"](null, "", link(state));
+function isValid([key, value]) {
+  if (value == null || value === "") return false;
+  return !NUMERIC_KEYS.includes(key) || /^\d+$/.test(value);
 }
 
-export function watch(draw) {
+function readAddress() {
+  const entries = [...new URLSearchParams(location.hash.slice(1))];
+  return Object.fromEntries(entries.filter(isValid));
+}
+
+export function link(parameters) {
+  return `#${new URLSearchParams(Object.entries(parameters).filter(isValid))}`;
+}
+
+export function casesLink(run, filters) {
+  return link({ view: "cases", run: run.index, ...filters });
+}
+
+export function caseLink(result, filters) {
+  return casesLink(result.run, { ...filters, case: result.id });
+}
+
+export function currentState() {
+  return state;
+}
+
+/** Merges `changes` into the state, where null removes a key. With `replace`, the Back button skips the old state. */
+export function update(changes, { replace = false } = {}) {
+  const address = link({ ...state, ...changes });
+  state = Object.fromEntries(new URLSearchParams(address.slice(1)));
+  // Draw first, because a browser can refuse to change the address many times a second.
+  listener(state);
+  if (replace || address === location.hash) history.replaceState(null, "", address);
+  else history.pushState(null, "", address);
+}
+
+/** Calls `draw` with the state now, and whenever it changes. */
+export function watchState(draw) {
   listener = draw;
-  addEventListener("hashchange", () => draw((state = read())));
+  addEventListener("hashchange", () => {
+    state = readAddress();
+    draw(state);
+  });
   draw(state);
 }

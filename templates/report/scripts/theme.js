@@ -1,29 +1,29 @@
 // The page follows the system's theme until the reader picks the other one.
-import { h } from "./ui/dom.js";
+import { load, save } from "report/saved.js";
+import { h } from "report/ui/dom.js";
 
-const KEY = "promptjury-theme";
-const { dataset } = document.documentElement;
+const root = document.documentElement;
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null; // some browsers give a file no storage
-  }
+function isDark() {
+  return root.dataset.theme ? root.dataset.theme === "dark" : systemIsDark.matches;
 }
 
 export function themeButton() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const other = () => ((dataset.theme ? dataset.theme === "dark" : system.matches) ? "light" : "dark");
-  const name = () => (button.textContent = other() === "dark" ? "Dark theme" : "Light theme");
-  function onclick() {
-    dataset.theme = other();
-    withStorage((storage) => storage.setItem(KEY, dataset.theme));
-    name();
+  const button = h("button.quiet", { onclick: switchTheme });
+
+  function showLabel() {
+    button.textContent = isDark() ? "Light theme" : "Dark theme";
   }
-  const button = h("button.quiet", { onclick });
-  dataset.theme = withStorage((storage) => storage.getItem(KEY)) ?? "";
-  system.addEventListener("change", name);
-  name();
+
+  function switchTheme() {
+    root.dataset.theme = isDark() ? "light" : "dark";
+    save("theme", root.dataset.theme);
+    showLabel();
+  }
+
+  root.dataset.theme = load("theme") ?? "";
+  systemIsDark.addEventListener("change", showLabel);
+  showLabel();
   return button;
 }

@@ -3,35 +3,36 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
-from support.browser import DESKTOP, PHONE, browser, visit  # noqa: F401
-from support.html_report import sample  # noqa: F401
-
-# ruff: noqa: F811
+from support.browser import DESKTOP, PHONE, scrolls_sideways
 
 # A key to press, and what it brings up.
 TOUR = [
     ("1", ".verdict"),
     ("2", ".causes"),
-    ("j", ".case"),
+    ("j", ".fork"),
     ("a", ".builder"),
     ("Escape", ".case"),
-    ("3", ".matrix"),
-    ("4", ".strips"),
-    ("5", ".delta"),
-    ("6", ".preview"),
+    ("3", ".changed-cases"),
+    ("4", ".agreement"),
+    ("5", ".matrix"),
+    ("6", ".shift"),
+    ("7", ".delta"),
+    ("8", ".preview"),
     ("?", ".keys"),
 ]
 
 
 @pytest.mark.parametrize(("theme", "viewport"), [("light", DESKTOP), ("dark", DESKTOP), ("light", PHONE)])
-def test_no_view_has_an_axe_finding_or_scrolls_sideways(visit, sample, theme, viewport):
-    page = visit(sample, theme=theme, viewport=viewport)
+def test_no_view_has_an_axe_finding_or_scrolls_sideways(visit, showcase, theme, viewport):
+    page = visit(showcase, theme=theme, viewport=viewport)
     for key, shown in TOUR:
         page.keyboard.press(key)
+        if shown == ".matrix":
+            page.get_by_label("Showing").select_option("4")
         expect(page.locator(shown).first).to_be_visible()
         results = Axe().run(page)
         assert results.violations_count == 0, results.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], shown
+        assert not scrolls_sideways(page), shown
 
 
 def test_the_other_theme_can_be_picked_and_is_remembered(visit, sample):

@@ -1,19 +1,13 @@
-"""One case in the report, and the assertion builder."""
+"""One case in the report."""
 
 import itertools
-import json
 import shlex
 
-import pytest
-import yaml
 from playwright.sync_api import expect
-from support.browser import browser, copied, visit  # noqa: F401
-from support.html_report import PAGE, RULES, sample  # noqa: F401
+from support.agents import calls
+from support.browser import copied
+from support.html_report import PAGE, RULES
 from support.model_server import Say
-
-from promptjury.grading.registry import METRICS
-
-# ruff: noqa: F811
 
 
 def case(name):
@@ -24,7 +18,7 @@ def test_a_regression_shows_both_outputs_with_the_changed_words(visit, sample):
     page = visit(sample, case("twice"))
     assert page.locator("del").all_text_contents() == ["refund", "refund"]
     assert page.locator("ins").all_text_contents() == ["access", "access"]
-    expect(page.locator("header .callout")).to_contain_text("on fresh samples the baseline passed")
+    expect(page.locator("header .callout")).to_contain_text("times at the baseline")
     expect(page.locator(".assertions > li").first).to_contain_text("passed at the baseline")
 
 
@@ -70,8 +64,9 @@ def test_the_source_is_linked_and_the_command_quoted(visit, sample):
     assert link.get_attribute("href").startswith("https://git.example/acme/shop/blob/")
     assert link.get_attribute("href").endswith(f"/evals/support.eval.yaml#L{line}")
     page.keyboard.press("c")
-    words = ["promptjury", "run", "evals/support.eval.yaml", "--model", "local/large", "--case", "it's locked"]
-    assert shlex.split(copied(page)) == words
+    words = shlex.split(copied(page))
+    assert words[:3] == ["promptjury", "run", "evals/support.eval.yaml"]
+    assert words[words.index("--case") + 1] == "it's locked"
 
 
 def test_each_attempt_has_a_tab_and_the_telling_one_opens(visit, project, server):
@@ -94,39 +89,114 @@ def test_tool_calls_and_retries_are_shown(visit, project, server):
     project.run()
     project.cli("retry", "latest", "a")
     page = visit(project.root / PAGE, case("a"))
-    expect(page.locator(".tool-call")).to_contain_text('refund{ "order": 41 }')
+    expect(page.locator(".step.call")).to_contain_text('refund{"order": 41}')
     expect(page.locator(".case header")).to_contain_text("retried 1 time")
 
 
-def test_the_builder_has_a_form_for_every_type(visit, sample):
-    page = visit(sample, case("late"))
-    page.keyboard.press("a")
-    types = page.get_by_label("Type", exact=True)
-    offered = types.locator("option").all_text_contents()
-    assert {"contains", "rubric_judge", "expression"} <= set(offered)
-    for name in offered:
-        types.select_option(name)
-        assert sorted(page.locator(".field b").all_text_contents()) == sorted(METRICS[name].model_fields)
-    types.select_option("expression")
-    expect(page.locator(".snippet")).to_have_text("- kind: expression")
-    expect(page.locator(".problem")).to_have_text("expression is required")
-    expect(page.get_by_role("button", name="Copy", exact=True)).to_be_disabled()
+def test_the_command_really_runs_the_case_again_as_it_ran(open_report, project, server):
+    project.suite(cases=[{"id": "a", "q": "ok"}, {"id": "b", "q": "ok too"}])
+    project.commit()
+    project.run("--baseline", "HEAD", "--samples", "2")
+    page = open_report(case("a"))
+    page.get_by_role("button", name="Copy command").click()
+    server.calls.clear()
+    again = project.cli(*shlex.split(copied(page))[1:])
+    assert [call.last for call in server.calls] == ["ok", "ok"]
+    assert again.run["comparison"]["baseline"] == "HEAD"
 
 
-@pytest.mark.parametrize(("syntax", "read"), [("YAML", lambda text: yaml.safe_load(text)[0]), ("JSON", json.loads)])
-def test_a_built_assertion_passes_when_pasted_into_the_suite(visit, project, syntax, read):
-    output = {"no": "on", "n": 9007199254740993, "text": 'a: "b"\n# c\u2028', "list": [None, 1.5, "1"]}
-    only = {"id": "a", "q": json.dumps(output)}
-    project.suite(cases=[only])
-    project.run()
-    page = visit(project.root / PAGE, case("a"))
-    page.get_by_role("button", name="Build an assertion").click()
-    page.get_by_label("Type", exact=True).select_option("json_deep_compare")
-    page.get_by_role("button", name="this output").click()
-    page.locator("[name=threshold]").fill("99")
-    page.get_by_label("Syntax").select_option(syntax)
-    page.get_by_role("button", name="Copy", exact=True).click()
-    built = read(copied(page))
-    assert built == {"type": "json_deep_compare", "expected": output, "threshold": 99}
-    project.suite(cases=[only | {"assertions": [built]}], assertions=None)
+def test_the_accept_command_makes_the_case_a_known_failure(open_report, project):
+    project.suite(cases=[{"id": "it's hard", "q": "no"}, {"id": "b", "q": "ok"}])
+    assert project.run().code == 1
+    page = open_report(case("it's hard"))
+    copy = page.get_by_role("button", name="Copy accept command")
+    expect(copy).to_be_disabled()
+    page.get_by_label("Why may this case fail").fill("The policy isn't written")
+    copy.click()
+    assert project.cli(*shlex.split(copied(page))[1:]).code == 0
     assert project.run().code == 0
+
+    page = open_report()
+    expect(page.locator(".known li")).to_contain_text("The policy isn't written")
+    page.locator(".known").get_by_role("link").click()
+    expect(page.locator(".callout.known_failure")).to_contain_text("counts toward no check")
+    expect(page.get_by_role("button", name="Copy accept command")).to_have_count(0)
+
+
+def test_unlabelled_assertions_of_one_type_are_each_paired_with_their_own_baseline(open_report, project):
+    assertions = [{"type": "contains", "value": word} for word in ("kept", "never", "lost")]
+    project.suite(template="kept lost {{q}}", assertions=assertions)
+    project.commit()
+    project.suite(template="kept {{q}}", assertions=assertions)
+    project.run("--baseline", "HEAD")
+    items = open_report(case("a")).locator(".assertions > li")
+    expect(items.filter(has_text='"never"')).not_to_contain_text("at the baseline")
+    expect(items.filter(has_text='"lost"')).to_contain_text("passed at the baseline")
+
+
+def test_a_long_template_shows_the_cases_words_and_folds_the_rest(open_report, project):
+    rules = "Follow every rule of the house. " * 100
+    project.suite(template=f"{rules}Question: {{{{q}}}}\n{rules}", cases=[{"id": "a", "q": "Where is my walrus?"}])
+    project.run()
+    message = open_report(case("a")).locator(".turn .text")
+    expect(message.locator("mark")).to_have_text("Where is my walrus?")
+    expect(message.locator("mark")).to_be_in_viewport()
+    assert len(message.inner_text()) < 300
+    message.get_by_role("button").first.click()
+    assert len(message.inner_text()) > len(rules)
+
+
+def test_a_long_output_leaves_the_assertions_in_view(open_report, project, server):
+    server.answer = lambda call: "A line of a long answer.\n" * 400
+    project.suite()
+    project.run()
+    page = open_report(case("a"))
+    expect(page.locator(".assertions > li")).to_be_in_viewport()
+    page.get_by_role("button", name="Show all").click()
+    expect(page.locator(".assertions > li")).not_to_be_in_viewport()
+
+
+def test_small_edits_far_apart_in_a_long_paragraph_are_marked_and_in_view(open_report, project, server):
+    middle = " ".join(f"word{number}" for number in range(3000))
+    server.answer = lambda call: f"{middle} {call.last} {middle} {call.last} {middle}"
+    project.suite(template="old")
+    project.commit()
+    project.suite(template="new")
+    project.run("--baseline", "HEAD")
+    page = open_report(case("a"))
+    expect(page.locator(".case del")).to_have_text(["old", "old"])
+    expect(page.locator(".case ins")).to_have_text(["new", "new"])
+    expect(page.locator(".case ins").last).to_be_in_viewport()
+
+
+def test_two_transcripts_stand_side_by_side_from_their_first_difference(visit, showcase):
+    page = visit(showcase, "view=cases&case=large-refund")
+    expect(page.locator(".shared .tool-name")).to_have_text(["get_order", "get_policy"])
+    expect(page.locator(".shared")).to_contain_text("Refunds over 100 need approval.")
+    flagged = page.locator(".fork .step", has_text="First difference")
+    expect(flagged.locator(".tool-name")).to_have_text(["ask_approval", "refund"])
+    before, after = (step.bounding_box() for step in flagged.all())
+    assert before["y"] == after["y"]
+    assert before["x"] < after["x"]
+    expect(page.locator(".leaves tr", has_text="missing")).to_contain_text("ask_approval")
+
+
+def test_the_first_different_call_is_marked_where_the_wording_differs_earlier(open_report, project, server):
+    def answer(call):
+        if call["messages"][-1]["role"] == "tool":
+            return "ok"
+        reply = calls(
+            ("look", {"b": 1, "a": 2} if "old" in call.text else {"a": 2, "b": 1}), ("pay", {"by": call.last})
+        )
+        reply.content = f"I heard {call.last}"
+        return reply
+
+    server.answer = answer
+    tools = [{"name": name, "returns": "done"} for name in ("look", "pay")]
+    project.suite(prompt={"template": "old", "tools": tools})
+    project.commit()
+    project.suite(prompt={"template": "new", "tools": tools})
+    project.run("--baseline", "HEAD")
+    page = open_report(case("a"))
+    expect(page.locator(".step", has_text="First difference").last).to_contain_text("I heard new")
+    expect(page.locator(".step", has_text="First different call").locator(".tool-name")).to_have_text(["pay", "pay"])

@@ -4,13 +4,10 @@ import json
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
-from support.browser import browser, visit  # noqa: F401
 from support.html_report import PAGE
 
-# ruff: noqa: F811
-
 MARKUP = "</script><!--<img src=x onerror=\"document.title='broken'\"><b class='planted'>"
-VIEWS = ["", "cases", "charts", "models", "history", "export"]
+VIEWS = ["", "cases", "changes", "charts", "models", "history", "export"]
 
 
 def test_markup_in_any_text_stays_text(visit, project):
@@ -68,3 +65,16 @@ def test_omitted_outputs_are_in_no_view(visit, project):
     assert "private words" not in page.content()
     page = visit(project.root / PAGE, "view=export&format=json")
     assert "private words" not in page.locator(".preview").text_content()
+
+
+def test_a_script_that_got_into_the_page_would_not_run(browser, project):
+    project.suite()
+    project.run()
+    planted = "document.title = 'broken'"
+    scripts = f'<script>{planted}</script><script src="data:text/javascript,{planted}"></script>'
+    file = project.write("planted.html", project.read(PAGE).replace("<main>", f"<main>{scripts}").encode())
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(file.as_uri())
+        page.wait_for_selector("nav [aria-current]")
+        assert page.title() == "Passed · promptjury report"

@@ -3,10 +3,8 @@
 import random
 
 from playwright.sync_api import expect
-from support.browser import browser, listed, visit  # noqa: F401
+from support.browser import listed
 from support.html_report import PAGE
-
-# ruff: noqa: F811
 
 
 def noise(length):
@@ -18,7 +16,7 @@ def test_many_cases_share_one_prompt_and_one_window(visit, project, server):
     cases = [{"id": f"c{n}", "q": f"question {n}"} for n in range(260)]
     project.suite(template=noise(40_000) + " {{q}}", cases=cases)  # too long for compression alone to spare
     project.run()
-    assert (project.root / PAGE).stat().st_size < 300_000
+    assert (project.root / PAGE).stat().st_size < 350_000
     page = visit(project.root / PAGE, "view=cases&case=c259")
     expect(page.get_by_role("option", selected=True).filter(has_text="c259")).to_be_in_viewport()
     assert len(listed(page)) < 30

@@ -1,11 +1,11 @@
 """Finding the cases that matter in the report."""
 
+import itertools
+
 import pytest
 from playwright.sync_api import expect
-from support.browser import browser, listed, visit  # noqa: F401
-from support.html_report import PAGE, sample  # noqa: F401
-
-# ruff: noqa: F811
+from support.browser import DESKTOP, PHONE, listed
+from support.html_report import PAGE
 
 LARGE = "view=cases&run=0"
 
@@ -72,7 +72,7 @@ def test_the_keyboard_searches_and_walks_the_cases(visit, sample):
         expect(page.locator(".case h2")).to_have_text(opened)
     page.keyboard.press("Escape")
     expect(page.locator(".case")).to_have_count(0)
-    page.keyboard.press("3")
+    page.keyboard.press("4")
     expect(page.locator("#view h1")).to_have_text("Charts")
 
 
@@ -97,3 +97,91 @@ def test_a_conversations_own_turns_are_searched(visit, project):
     )
     project.run()
     assert [listed(visit(project.root / PAGE, f"view=cases&q={name}")) for name in turns] == [["c0"], ["c1"]]
+
+
+def test_a_word_in_one_long_message_finds_that_case_alone(open_report, project):
+    texts = ["short", "and so on " * 40 + "walrus", "and so forth " * 40]
+    project.suite(
+        cases=[{"id": f"c{n}", "messages": [{"role": "user", "content": text}]} for n, text in enumerate(texts)],
+        template="Say ok.",
+    )
+    project.run()
+    assert listed(open_report("view=cases&q=walrus")) == ["c1"]
+
+
+def test_search_says_when_the_prompts_own_text_matches(visit, sample):
+    page = visit(sample, f"{LARGE}&q=answer")
+    expect(page.get_by_text("It is not searched")).to_be_visible()
+
+
+def test_every_attempts_reasons_are_searched(open_report, project, server):
+    reasons = itertools.cycle(["It is curt.", "It names a walrus."])
+    server.answer = lambda call: {"reasoning": next(reasons), "score": 10} if call["model"] == "judge" else "ok"
+    project.suite(assertions=[{"type": "rubric_judge", "rubric": "Kind."}], sampling={"samples": 2})
+    project.run("--cache", "off")
+    assert listed(open_report("view=cases&q=walrus curt")) == ["a"]
+
+
+def test_one_tag_of_a_list_selects_its_cases(open_report, project):
+    tags = {"a": ["money", "urgent"], "b": ["urgent"], "c": "money"}
+    project.suite(cases=[{"id": name, "q": "ok", "metadata": {"tags": value}} for name, value in tags.items()])
+    project.run()
+    page = open_report("view=cases")
+    page.get_by_label("Metadata").select_option(label="tags: money")
+    assert listed(page) == ["a", "c"]
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
+def test_focus_follows_a_case_that_is_opened_and_closed(visit, sample, viewport):
+    page = visit(sample, LARGE, viewport=viewport)
+    page.keyboard.press("Enter")
+    expect(page.locator(".detail")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("listbox")).to_be_focused()
+
+
+def test_keys_work_after_a_checkbox_or_a_menu_was_used(visit, sample):
+    page = visit(sample, f"{LARGE}&case=twice")
+    page.get_by_label("Raw text").check()
+    page.keyboard.press("j")
+    expect(page.locator(".case h2")).to_have_text("vague")
+    expect(page.locator(".detail")).to_be_focused()
+
+    order = page.get_by_label("Order")
+    order.focus()
+    page.keyboard.press("ArrowDown")
+    expect(order).to_have_value("suite")
+    expect(order).to_be_focused()
+    page.keyboard.press("j")
+    expect(page.locator(".case h2")).to_have_text("photo")
+
+
+def test_the_cases_tab_and_a_tag_keep_the_filters(visit, sample):
+    page = visit(sample, f"{LARGE}&status=failed")
+    page.get_by_role("link", name="Charts").click()
+    page.get_by_role("link", name="Cases", exact=True).click()
+    expect(page.locator(".case-row b")).to_have_text(["twice", "vague"])
+    page.get_by_role("option", name="vague").click()
+    page.get_by_role("button", name="priority: low").click()
+    expect(page.locator(".case-row b")).to_have_text(["vague"])
+
+
+def test_going_back_returns_to_the_same_place(open_report, project):
+    project.suite(cases=[{"id": f"c{n}", "q": "no", "metadata": {"topic": f"t{n // 2:02}"}} for n in range(80)])
+    project.run()
+    page = open_report("view=charts")
+    page.get_by_role("button", name="Show more").click()
+    page.get_by_role("link", name="t39").click()
+    expect(page.locator(".case-row b")).to_have_text(["c78", "c79"])
+    page.go_back()
+    expect(page.get_by_role("link", name="t39")).to_be_in_viewport()
+
+
+def test_the_list_keeps_its_place_on_a_phone(open_report, project):
+    project.suite(cases=[{"id": f"c{n}", "q": "no"} for n in range(80)])
+    project.run()
+    page = open_report("view=cases", viewport=PHONE)
+    page.get_by_role("listbox").evaluate("list => list.scrollTo(0, 56 * 50)")
+    page.get_by_role("option", name="c53").click()
+    page.go_back()
+    expect(page.get_by_role("option", name="c50")).to_be_in_viewport()

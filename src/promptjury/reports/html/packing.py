@@ -1,146 +1,112 @@
-"""A run's cases as compressed blocks of the page, made in one pass. `scripts/data.js` reads them."""
+"""A run's cases as compressed blocks of the page, written in one pass. `scripts/data.js` reads them."""
 
 import zlib
 from base64 import b64encode
-from bisect import bisect, insort
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import json, to_builtins
-from msgspec.structs import replace
 
 from promptjury.common.limits import MIB
-from promptjury.model.messages import Message
 from promptjury.model.results import CaseResult
 from promptjury.model.run import Run
-from promptjury.reports import phrases
+from promptjury.reports.html.shared_text import find_shared_texts
+from promptjury.reports.html.views.cases import CaseView, CaseViews
+from promptjury.reports.html.views.charts import ChartTally
 
 MOST_CASES = 150_000
-"""A browser holds about this many. A larger report's page keeps only cases that did not pass."""
+"""A browser holds about this many. The page of a larger report keeps only the cases that deserve a look."""
 
-_PAGE_BYTES = 32 * MIB  # before compression; shared out among the cases
-_ATTEMPT_BYTES = 2_000  # the least share, for each attempt
+_PAGE_BYTES = 32 * MIB
+"""Before compression. Each case gets an equal share."""
+_LEAST_BYTES_FOR_AN_ATTEMPT = 2_000
 _BLOCK_BYTES = MIB
-_SHORT_TEXT = 200  # never clipped, and not worth cutting a stencil from
-_STENCIL_CHARACTERS = 200_000
-_WORST = 8
+_SHORTEST_CLIP = 200
+_COMPRESSION_LEVEL = 1
+"""Higher levels take several times as long, for a page that is little smaller."""
 
-_encode = json.Encoder().encode
-
-
-class Finding(NamedTuple):
-    """A case that did not pass, in the words that every format uses."""
-
-    severity: tuple[int, float, int]
-    id: str
-    standing: str
-    reasons: list[str]
+_ENCODER = json.Encoder()
 
 
 def block(kind: str, content: bytes | bytearray) -> str:
-    """An inert element. Base64 has no `<`, so no content can end it."""
-    packed = b64encode(zlib.compress(content)).decode()
+    """An element that the browser does not run. Base64 has no `<`, so no content can end the element."""
+    packed = b64encode(zlib.compress(content, _COMPRESSION_LEVEL)).decode()
     return f'<script type="application/octet-stream" data-block="{kind}">{packed}</script>\n'
 
 
-class Stencil:
-    """Spares each case the start and end that its messages share with the first case's: the prompt's fixed text."""
-
-    def __init__(self) -> None:
-        self.texts: dict[int, str] = {}
-        self._ends: dict[int, tuple[str, str]] = {}
-
-    def cut(self, turn: int, message: Message) -> tuple[Message, int, int]:
-        """The message's middle, and how many characters of `texts[turn]` go before and after it."""
-        text = message.content
-        if len(text) < _SHORT_TEXT:
-            return message, 0, 0
-        if turn not in self.texts:
-            self.texts[turn] = text[:_STENCIL_CHARACTERS]
-        head, tail = self._ends.get(turn) or (self.texts[turn], self.texts[turn])
-        if not (text.startswith(head) and text.endswith(tail)):
-            head, tail = self._ends[turn] = _common_start(head, text), _common_start(tail[::-1], text[::-1])[::-1]
-        after = min(len(tail), len(text) - len(head))
-        return replace(message, content=text[len(head) : len(text) - after]), len(head), after
-
-    def reset(self) -> None:
-        """The shared ends only shrink, so start again now and then, lest one odd case spoil the rest."""
-        self._ends.clear()
-
-
-class Packer:
-    """Packs one run, and notes on the way what the summary needs."""
+class RunPacker:
+    """Packs one run, and on the way counts what its charts need."""
 
     def __init__(self, index: int, run: Run, report_cases: int) -> None:
-        self.index, self.run = index, run
-        self.worst: list[Finding] = []
-        self.stencil = Stencil()
-        self.cases = self.clipped = self.whole_bytes = 0
+        self.index = index
+        self.run = run
+        self.shared_texts = find_shared_texts(run.results)
+        self.tally = ChartTally()
+        self.packed_cases = 0
+        self.clipped_cases = 0
+        self.whole_bytes = 0
+        """About how large the run's results are with nothing clipped or shared."""
+        self._views = CaseViews(run, self.shared_texts)
         self._share = min(_PAGE_BYTES // max(report_cases, 1), MIB)
         self._keeps_passes = report_cases <= MOST_CASES
 
-    @property
-    def unlisted(self) -> int:
-        """The cases that did not pass and are not among the worst."""
-        return self.run.summary.failed + self.run.summary.errored - len(self.worst)
-
     def blocks(self, room: int) -> Iterator[str]:
-        """At most `room` cases, each a line of JSON: the result, its cut messages, its finding, whether clipped."""
+        """At most `room` cases, each as a line of JSON."""
+        kind = f"cases-{self.index}"
+        shared_length = sum(len(shared.start) + len(shared.end) for shared in self.shared_texts)
         lines = bytearray()
         for result in self.run.results:
-            finding = None if result.status == "passed" else self._note(result)
-            if self.cases < room and (finding or self._keeps_passes):
-                lines += self._line(result, finding)
+            view = self._views.of(result)
+            self.tally.add(result, view)
+            if self.packed_cases < room and (self._keeps_passes or view.standing != "passed"):
+                lines += self._line(result, view)
                 lines += b"\n"
-                self.cases += 1
+                self.packed_cases += 1
+                self.whole_bytes += shared_length
             if len(lines) > _BLOCK_BYTES:
-                yield self._flush(lines)
+                yield block(kind, lines)
+                lines.clear()
         if lines:
-            yield self._flush(lines)
+            yield block(kind, lines)
 
-    def _flush(self, lines: bytearray) -> str:
-        packed = block(f"cases-{self.index}", lines)
-        lines.clear()
-        self.stencil.reset()
-        return packed
-
-    def _note(self, result: CaseResult) -> Finding:
-        finding = Finding(phrases.severity(result), result.id, phrases.standing(result), phrases.reasons(result))
-        if len(self.worst) < _WORST or finding < self.worst[-1]:
-            insort(self.worst, finding)
-            del self.worst[_WORST:]
-        return finding
-
-    def _line(self, result: CaseResult, finding: Finding | None) -> bytes:
-        messages = [self.stencil.cut(turn, message) for turn, message in enumerate(result.messages)]
-        parts = replace(result, messages=(), digest="", grading=""), messages, finding
-        line = _encode(parts)
-        self.whole_bytes += len(line) + sum(before + after for _, before, after in messages)
-        attempts = len(result.attempts) + (len(result.base.attempts) if result.base else 0)
-        allowed = max(self._share, _ATTEMPT_BYTES * attempts) * (2 if finding else 1)  # failures are what people read
-        if len(line) <= allowed:
+    def _line(self, result: CaseResult, view: CaseView) -> bytes:
+        line = _ENCODER.encode(view)
+        self.whole_bytes += len(line)
+        if len(line) <= self._share:
             return line
-        whole, length = to_builtins(parts), allowed
-        while True:
-            length = max(length // 2, _SHORT_TEXT)
-            shorter = _clip(whole, length)
-            shorter[0]["id"] = result.id
-            if len(short := _encode(shorter)) <= allowed or length == _SHORT_TEXT:
-                break
-        if short == line:
+        clipped = _clipped_line(view, self._allowance(result))
+        if clipped is None:
             return line
-        self.clipped += 1
-        return _encode([*shorter, True])
+        self.clipped_cases += 1
+        return clipped
+
+    def _allowance(self, result: CaseResult) -> int:
+        attempts = len(result.attempts) + (1 if result.base else 0)
+        steps = max(attempt.steps for attempt in result.attempts) or 1
+        allowed = max(self._share, _LEAST_BYTES_FOR_AN_ATTEMPT * attempts * steps)
+        # Failures are what people read.
+        return allowed if result.status == "passed" else 2 * allowed
 
 
-def _common_start(one: str, other: str) -> str:
-    return one[: bisect(range(len(one)), False, key=lambda last: not other.startswith(one[: last + 1]))]
+def _clipped_line(view: CaseView, allowed: int) -> bytes | None:
+    """The case with its longest texts cut until it fits. None if it fits whole, or has no long text."""
+    whole = to_builtins(view)
+    shorter = whole
+    length = allowed
+    while len(_ENCODER.encode(shorter)) > allowed and length > _SHORTEST_CLIP:
+        length = max(length // 2, _SHORTEST_CLIP)
+        shorter = _clip(whole, length)
+    if _ENCODER.encode(shorter) == _ENCODER.encode(whole):
+        return None
+    # Links and filters refer to these, so they stay whole.
+    kept = {key: whole[key] for key in ("id", "groups", "expected", "predicted") if key in whole}
+    return _ENCODER.encode({**shorter, **kept, "clipped": True})
 
 
 def _clip(value: Any, length: int) -> Any:
     """The JSON value with no text or list longer than `length`."""
-    if isinstance(value, str):
-        return value if len(value) <= length else f"{value[:length]}… [{len(value) - length:,} more characters]"
+    if isinstance(value, str) and len(value) > length:
+        return f"{value[:length]}… [{len(value) - length:,} more characters]"
     if isinstance(value, dict):
         return {key: _clip(item, length) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,80 +1,62 @@
-"""Puts the page together: its head, the packed cases, then the summary that the same pass made possible."""
+"""Puts the page together: its head, the summary, the packed cases and the scripts."""
 
-import shlex
-from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from msgspec import json
-from msgspec.structs import replace
 
 from promptjury.common.assets import asset
 from promptjury.common.limits import MIB
-from promptjury.grading.registry import metric_schemas
-from promptjury.model.run import Report
-from promptjury.reports import phrases
-from promptjury.reports.html import bundle, summary
-from promptjury.reports.html.packing import MOST_CASES, Packer, block
-from promptjury.reports.registry import REPORTERS, reporter
+from promptjury.reports.html import assets
+from promptjury.reports.html.packing import MOST_CASES, RunPacker, block
+from promptjury.reports.html.summary import summary_view
+from promptjury.reports.html.views.report import EXPORT_TITLES, report_view
+from promptjury.reports.overview import Overview
+from promptjury.reports.registry import REPORTERS, overview_reporter
+from promptjury.reports.terminal import printable
 
-_EXPORTS = ("console", "json", "junit", "github", "markdown")
-# Past either limit the page links to the files beside it, rather than render and hold them all a second time.
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# Past either limit, the page links to the other formats' files and does not hold a second copy of them.
 _EMBEDDED_CASES = 250
 _EMBEDDED_BYTES = MIB
 
 
-@reporter("html", file="index.html")
-def render(report: Report) -> Iterator[str]:
+@overview_reporter("html", file="index.html")
+def render(overview: Overview) -> Iterator[str]:
+    report = overview.report
+    templates = _templates()
+    summary = printable(templates.get_template("summary/page.html").render(page=summary_view(overview)))
+    nonce = assets.nonce_for(summary)
+    head = templates.get_template("head.html")
+    yield head.render(status=report.status, styles=assets.styles(), nonce=nonce, policy=assets.security_policy(nonce))
+    yield summary
+
+    total = sum(run.summary.total for run in report.runs)
+    packers = [RunPacker(index, run, total) for index, run in enumerate(report.runs)]
+    room = MOST_CASES
+    for packer in packers:
+        yield from packer.blocks(room)
+        room -= packer.packed_cases
+
+    yield block("report", json.encode(report_view(overview, packers)))
+    if total <= _EMBEDDED_CASES and sum(packer.whole_bytes for packer in packers) <= _EMBEDDED_BYTES:
+        exports = {name: "".join(REPORTERS[name].render_overview(overview)) for name in EXPORT_TITLES}
+        yield block("exports", json.encode(exports))
+
+    yield f'<script type="importmap" nonce="{nonce}">{assets.import_map()}</script>\n'
+    yield f'<script type="module" nonce="{nonce}">import "report/main.js";</script>\n</html>\n'
+
+
+def _templates() -> "Environment":
     from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-    environment = Environment(
+    return Environment(
         loader=FunctionLoader(lambda name: asset(f"report/{name}")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
-        optimized=False,  # compiling is most of the cost of a small page
+        lstrip_blocks=True,
+        optimized=False,  # Compiling the templates is most of the cost of a small page.
     )
-    environment.globals.update(report=report, phrases=phrases, summary=summary)
-    styles, script = bundle.styles(), bundle.script()
-    yield environment.get_template("head.html").render(styles=styles, policy=bundle.policy(styles, script))
-
-    total = sum(run.summary.total for run in report.runs)
-    packers = [Packer(index, run, total) for index, run in enumerate(report.runs)]
-    room = MOST_CASES
-    for packer in packers:
-        yield from packer.blocks(room)
-        room -= packer.cases
-    yield block("report", json.encode(_outline(report, packers)))
-    if total <= _EMBEDDED_CASES and sum(packer.whole_bytes for packer in packers) <= _EMBEDDED_BYTES:
-        yield block("exports", json.encode(_exports(report)))
-
-    yield phrases.printable(environment.get_template("summary.html").render(packers=packers))
-    yield f'\n<script type="module">{script}</script>\n</html>\n'
-
-
-def _outline(report: Report, packers: list[Packer]) -> dict[str, Any]:
-    """All that the scripts need but the cases."""
-    models = Counter(suite for suite, _ in {(run.suite, run.model) for run in report.runs})
-    runs = []
-    for packer in packers:
-        run = packer.run
-        model = ["--model", run.model] if run.model_chosen or models[run.suite] > 1 else []
-        runs.append(
-            {
-                "run": replace(run, results=()),
-                "title": phrases.title(run),
-                "command": shlex.join(["promptjury", "run", run.argument, *model]),
-                "stencil": packer.stencil.texts,
-            }
-        )
-    return {
-        "runs": runs,
-        "history": report.history,
-        "sourceUrl": summary.web_link(report.source_url),
-        "files": {name: REPORTERS[name].file for name in _EXPORTS},
-        "schemas": metric_schemas(),
-    }
-
-
-def _exports(report: Report) -> dict[str, str]:
-    return {name: "".join(REPORTERS[name].render(report)) for name in _EXPORTS}

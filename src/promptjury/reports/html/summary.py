@@ -1,158 +1,159 @@
-"""What `summary.html` shows: the figures and their geometry, so that the template holds no arithmetic."""
+"""What the templates in `report/summary/` show. They need no script, so they can be read where scripts are blocked."""
 
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import quote, urlencode
 
-from promptjury.common.problems import Source
 from promptjury.common.values import clip, count
 from promptjury.model.run import Report, Run
-from promptjury.model.summary import Check, Summary
-from promptjury.reports import phrases
-from promptjury.reports.html.packing import MOST_CASES, Packer
-from promptjury.reports.triage import worst_runs
+from promptjury.reports.cases import reasons
+from promptjury.reports.edits import Passage
+from promptjury.reports.html.links import view_link, web_address
+from promptjury.reports.html.run_card import CaseLine, RunCard, Span, outcome_bar, run_card
+from promptjury.reports.html.views.parts import Shift, dotted, shift
+from promptjury.reports.overview import Edit, Finding, Overview, RunRow
 
+_CASES_SHOWN = 8
+_PASSAGES_SHOWN = 5
+_EDITS_SHOWN = 3
+_REASON_LENGTH = 300
 _DIFF_LINES = {"+": "added", "-": "removed"}
 
 
-class Tile(NamedTuple):
-    name: str
-    value: str
-    note: str
+class RunLine(NamedTuple):
+    row: RunRow
+    link: str
+    bar: list[Span]
+    shift: Shift | None
 
 
-class Span(NamedTuple):
-    """A stretch of a bar, in SVG percentages."""
+class CaseList(NamedTuple):
+    title: str
+    lines: list[CaseLine]
+    more: int
+    link: str
 
+
+class DiffLine(NamedTuple):
     kind: str
-    x: str
-    width: str
+    text: str
 
 
-def _span(kind: str, start: float, end: float) -> Span:
-    return Span(kind, f"{start:.2%}", f"{max(end - start, 0):.2%}")
+class EditView(NamedTuple):
+    suites: str
+    passages: list[Passage]
+    more: int
+    diff: list[DiffLine]
 
 
-def _tick(at: float) -> Span:
-    at = min(max(at, 0.005), 0.995)
-    return _span("tick", at - 0.005, at + 0.005)
+class SummaryView(NamedTuple):
+    overview: Overview
+    heading: str
+    change: str
+    facts: str
+    ci_link: str | None
+    runs: list[RunLine]
+    """Empty for a lone run, whose figures are in the heading and in its card."""
+    cases: CaseList | None
+    edits: list[EditView]
+    more_edits: list[EditView]
+    cards_by_project: dict[str | None, list[RunCard]]
 
 
-def web_link(url: str | None) -> str | None:
-    """A report may be read from anyone's results.json, so only web addresses become links."""
-    return url if url and url.startswith(("https://", "http://")) else None
+def summary_view(overview: Overview) -> SummaryView:
+    report = overview.report
+    indexes = {id(run): index for index, run in enumerate(report.runs)}
+    leading = (overview.worse_cases or overview.findings)[:_CASES_SHOWN]
+    edits = [_edit_view(edit) for edit in overview.edits]
+    return SummaryView(
+        overview=overview,
+        heading=overview.heading[0].upper() + overview.heading[1:],
+        change=overview.change,
+        facts=dotted(_facts(report)),
+        ci_link=web_address(report.run_url),
+        runs=[_run_line(row, indexes[id(row.run)]) for row in overview.rows] if len(report.runs) > 1 else [],
+        cases=_case_list(overview, leading, indexes),
+        edits=edits[:_EDITS_SHOWN],
+        more_edits=edits[_EDITS_SHOWN:],
+        cards_by_project=_cards_by_project(overview, leading, indexes),
+    )
 
 
-def source_link(report: Report, source: Source | None) -> str | None:
-    base = web_link(report.source_url)
-    return f"{base}{quote(source.file)}#L{source.line}" if base and source else None
-
-
-def cases_link(run: int, **filters: str) -> str:
-    return "#" + urlencode({"view": "cases", "run": run, **filters})
-
-
-def facts(report: Report) -> list[str]:
-    """The line under the verdict."""
+def _facts(report: Report) -> list[str]:
     runs = report.runs
-    shown = [count(len(runs), "run"), count(sum(run.summary.total for run in runs), "case")]
-    shown += dict.fromkeys(f"commit {run.commit[:7]}" for run in runs if run.commit)
-    return [*shown, f"{min(run.started_at for run in runs):%d %b %Y, %H:%M %Z}"] if runs else shown
+    facts = [count(len(runs), "run"), count(sum(run.summary.total for run in runs), "case")]
+    facts += dict.fromkeys(f"commit {run.commit[:7]}" for run in runs if run.commit)
+    if runs:
+        facts.append(f"{min(run.started_at for run in runs):%d %b %Y, %H:%M %Z}")
+    return facts
 
 
-def notices(report: Report, packers: list[Packer]) -> Iterator[str]:
-    yield from report.notices
-    if (total := sum(run.summary.total for run in report.runs)) > MOST_CASES:
-        kept = sum(packer.cases for packer in packers)
-        yield f"Of {total:,} cases this page lists {kept:,} that did not pass. results.json has them all."
-    if clipped := sum(packer.clipped for packer in packers):
-        yield f"Very long texts are clipped in {count(clipped, 'case')} on this page. results.json has them whole."
+def _run_line(row: RunRow, index: int) -> RunLine:
+    comparison = row.run.comparison
+    change = comparison.net_change if comparison and row.change else None
+    link = view_link("changes" if change else "cases", index)
+    return RunLine(row, link, outcome_bar(row.run.summary), shift(change) if change else None)
 
 
-def projects(report: Report, packers: list[Packer]) -> dict[str | None, list[Packer]]:
-    """The runs by project, worst first."""
-    packer_of = {id(packer.run): packer for packer in packers}
-    grouped: dict[str | None, list[Packer]] = {}
-    for run in worst_runs(report):
-        grouped.setdefault(run.project, []).append(packer_of[id(run)])
-    return grouped
+def _case_line(finding: Finding, index: int, origin: str = "") -> CaseLine:
+    lines = reasons(finding.result, finding.state)
+    return CaseLine(
+        name=finding.result.name,
+        state=finding.state,
+        link=view_link("cases", index, case=finding.result.id),
+        origin=origin,
+        reason=clip(lines[0], _REASON_LENGTH),
+        other_reasons=clip(dotted(lines[1:]), _REASON_LENGTH),
+    )
 
 
-def tiles(run: Run) -> list[Tile]:
-    summary, spent = run.summary, run.calls.spent_usd
-    low, high = summary.pass_rate_interval
-    costs = [f"judges {phrases.money(summary.judge_cost_usd)}"] if summary.judge_cost_usd else []
-    if spent is not None and spent != summary.total_cost_usd:
-        costs.append(f"spent now {phrases.money(spent)}")
-    if len(costs) < 2:
-        tokens = count(summary.input_tokens + summary.output_tokens, "token")
-        costs.insert(0, f"{phrases.money(summary.avg_cost_usd)} a case" if summary.avg_cost_usd else tokens)
-    score = "–" if summary.avg_score is None else f"{summary.avg_score:.1f}"
-    latency = "–" if summary.avg_latency_ms is None else f"{summary.avg_latency_ms:,.0f} ms"
-    return [
-        Tile("Pass rate", f"{summary.pass_rate:.1%}", f"95% CI {low:.0%}–{high:.0%}"),
-        Tile("Mean score", score, f"over {summary.scored:,} of {count(summary.total, 'case')}"),
-        Tile("Cost", phrases.money(summary.total_cost_usd), " · ".join(costs)),
-        Tile("Mean latency", latency, f"over {count(summary.timed, 'call')}"),
-    ]
+def _origin(run: Run, runs: Sequence[Run]) -> str:
+    """What tells this run from the others."""
+    parts = []
+    if any(other.suite != run.suite for other in runs):
+        parts.append(run.suite)
+    if any(other.suite == run.suite and other.model != run.model for other in runs):
+        parts.append(run.model)
+    return dotted(parts)
 
 
-def shift(run: Run) -> list[tuple[str, str]]:
-    """The CSS class and text of the pass rate's move on the compared cases, if it moved."""
-    if not (run.comparison and (before := run.comparison.before) and (after := run.comparison.after)):
-        return []
-    points = round(100 * (after.pass_rate - before.pass_rate), 1)
-    scope = f" on {count(after.total, 'case')}" if after.total < run.summary.total else ""
-    return [("rose" if points > 0 else "fell", f"{points:+} pts{scope}".replace("-", "−"))] if points else []
-
-
-def counts(run: Run) -> list[tuple[str, str, str]]:
-    """The filter, value and label of each count that is not zero."""
-    found = [("status", name, getattr(run.summary, name)) for name in ("passed", "failed", "errored")]
-    if run.comparison:
-        found += [("change", name, getattr(run.comparison, name)) for name in ("regressed", "flaky", "fixed")]
-    return [(key, name, f"{number:,} {name}") for key, name, number in found if number]
-
-
-def outcome_bar(summary: Summary) -> list[Span]:
-    passed, graded = (n / (summary.total or 1) for n in (summary.passed, summary.passed + summary.failed))
-    return [_span("passed", 0, passed), _span("failed", passed, graded), _span("errored", graded, bool(summary.total))]
-
-
-def interval_bar(summary: Summary) -> list[Span]:
-    return [_span("interval", *summary.pass_rate_interval), _tick(summary.pass_rate)]
-
-
-def bound(check: Check) -> str | None:
-    """A reason leaves the bound out where the measure is in doubt, so it always stands beside the bar."""
-    if check.maximum is not None:
-        is_cost = check.type == "total_cost_usd"
-        return f"≤ {phrases.money(Decimal(str(check.maximum)))}" if is_cost else f"≤ {check.maximum:,g} ms"
-    if check.minimum is None:
+def _case_list(overview: Overview, leading: list[Finding], indexes: dict[int, int]) -> CaseList | None:
+    if not leading:
         return None
-    return f"≥ {check.minimum:g}" if check.type in ("evaluator_score", "macro_f1") else f"≥ {check.minimum * 100:g}%"
-
-
-def check_bar(check: Check) -> list[Span]:
-    """The measure as a bar and its bound as a tick."""
-    measured = check.measured or 0
-    if check.maximum is not None:
-        limit, scale = check.maximum, 1.2 * max(check.maximum, measured) or 1.0
+    lines = [_case_line(each, indexes[id(each.run)], _origin(each.run, overview.runs)) for each in leading]
+    if overview.worse_cases:
+        total = overview.worse_count
+        title = f"{count(total, 'case')} got worse"
     else:
-        limit, scale = check.minimum or 0, 100.0 if check.type == "evaluator_score" else 1.0
-    return [_span(check.status, 0, measured / scale), _tick(limit / scale)]
+        total = sum(overview.findings_of(run).counts.total() for run in overview.runs)
+        title = f"{count(total, 'case')} to look at"
+    return CaseList(title, lines, total - len(lines), view_link("cases"))
 
 
-def reason_lines(reasons: list[str]) -> list[str]:
-    """The first reason, then the others on one line."""
-    lines = [*reasons[:1], " · ".join(clip(reason, 160) for reason in reasons[1:])]
-    return [clip(line, 400) for line in lines if line]
+def _cards_by_project(
+    overview: Overview, leading: list[Finding], indexes: dict[int, int]
+) -> dict[str | None, list[RunCard]]:
+    """A run's card lists its worst cases, less those that the first screen lists."""
+    listed = {id(finding.result) for finding in leading}
+    is_only_list = len(overview.runs) == 1 and not overview.worse_cases
+    cards: dict[str | None, list[RunCard]] = {}
+    for run in overview.runs:
+        index = indexes[id(run)]
+        others = (
+            [] if is_only_list else [each for each in overview.findings_of(run).worst if id(each.result) not in listed]
+        )
+        lines = [_case_line(each, index) for each in others[:_CASES_SHOWN]]
+        cards.setdefault(run.project, []).append(run_card(overview.report, run, index, lines))
+    return cards
 
 
-def diff_lines(diff: str) -> list[tuple[str, str]]:
-    """Each line with its CSS class."""
-    return [
-        ("hunk" if line.startswith(("@@", "--- ", "+++ ")) else _DIFF_LINES.get(line[:1], ""), line)
-        for line in diff.splitlines()
-    ]
+def _edit_view(edit: Edit) -> EditView:
+    suites = ", ".join(dict.fromkeys(run.suite for run in edit.runs))
+    passages = edit.passages[:_PASSAGES_SHOWN]
+    diff = [DiffLine(_diff_line_kind(line), line) for line in edit.diff.splitlines()]
+    return EditView(clip(suites, 120), passages, len(edit.passages) - len(passages), diff)
+
+
+def _diff_line_kind(line: str) -> str:
+    if line.startswith(("@@", "--- ", "+++ ")):
+        return "hunk"
+    return _DIFF_LINES.get(line[:1], "kept")

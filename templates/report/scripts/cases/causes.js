@@ -1,31 +1,46 @@
-// Shown until a case is opened: the listed failures by assertion, and the errors by message.
-import { barRows } from "../charts/bars.js";
-import { link } from "../state.js";
-import { h } from "../ui/dom.js";
-import { clip, count, number } from "../ui/format.js";
-import { card } from "../ui/widgets.js";
-import { errorGroup, groups } from "./filter.js";
+// What is shown until a case is opened: the listed failures by assertion, and the errors by message.
+import { barList } from "report/charts/bars.js";
+import { link } from "report/state.js";
+import { h } from "report/ui/dom.js";
+import { clip, count, number } from "report/ui/format.js";
+import { groupBy } from "report/ui/lists.js";
+import { card } from "report/ui/widgets.js";
 
-export function causes(rows, state) {
-  const share = (status, name, members, filter, note) => ({
+const REASONS_SHOWN = 3;
+
+function commonestReasons(name, cases) {
+  const reasons = groupBy(cases, (result) => [result.failures[name]]).slice(0, REASONS_SHOWN);
+  return reasons.map(([reason, alike]) => h("span.reason", h("b", `${number(alike.length)}×`), clip(reason, 200)));
+}
+
+function failureBars(cases, state) {
+  return groupBy(cases, (result) => Object.keys(result.failures ?? {})).map(([name, failing]) => ({
     name,
-    note,
-    href: link({ ...state, ...filter }),
-    value: count(members.length, "case"),
-    parts: [[status, members.length / rows.length]],
-  });
-  const failures = groups(rows, (row) => row.failures.keys()).map(([label, members]) => {
-    const commonest = groups(members, (row) => [row.failures.get(label)].filter(Boolean)).slice(0, 3);
-    const note = commonest.map(([reason, alike]) => h("span.reason", h("b", `${number(alike.length)}×`), clip(reason, 200)));
-    return share("failed", label, members, { assertion: label }, note);
-  });
-  const errors = groups(rows, (row) => new Set(row.errors.map(errorGroup))).map(([error, members]) =>
-    share("errored", clip(members[0].errors.find((each) => errorGroup(each) === error), 200), members, { error }),
-  );
+    href: link({ ...state, assertion: name }),
+    text: count(failing.length, "case"),
+    parts: [{ status: "failed", share: failing.length / cases.length }],
+    note: commonestReasons(name, failing),
+  }));
+}
+
+function errorBars(cases, state) {
+  return groupBy(cases, (result) => Object.keys(result.errors ?? {})).map(([kind, errored]) => ({
+    name: clip(errored[0].errors[kind], 200),
+    href: link({ ...state, error: kind }),
+    text: count(errored.length, "case"),
+    parts: [{ status: "errored", share: errored.length / cases.length }],
+  }));
+}
+
+export function causes(cases, state) {
+  const failures = failureBars(cases, state);
+  const errors = errorBars(cases, state);
+  const listed = `of the ${count(cases.length, "case")} listed`;
+  const hint = h("p.empty.wide-only", "Pick a case, or press ", h("kbd", "j"), " and ", h("kbd", "k"), " to walk through them.");
   return h(
     "div.stack.causes",
-    failures.length > 0 && card("Failures by assertion", `of ${count(rows.length, "case")} listed`, barRows(failures)),
-    errors.length > 0 && card("Errors by message", "what could not be graded", barRows(errors)),
-    rows.length > 0 && h("p.empty.wide-only", "Pick a case, or press ", h("kbd", "j"), " and ", h("kbd", "k"), " to walk through them."),
+    failures.length > 0 && card("Failures by assertion", listed, barList("failures", failures)),
+    errors.length > 0 && card("Errors by message", "what could not be graded", barList("errors", errors)),
+    cases.length > 0 && hint,
   );
 }

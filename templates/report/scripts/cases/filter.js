@@ -1,72 +1,66 @@
-// Which cases the URL's state selects, and in what order. Nothing here draws.
-import { asText } from "../ui/format.js";
+// Which cases the state selects, and in what order. Nothing here draws.
+import { matchesQuery, parseQuery } from "report/cases/search.js";
 
-const TERM = /(-?)(?:"([^"]+)"|\/((?:\\.|[^/])+)\/(?=\s|$)|(\S+))/g;
-const literal = (text) => new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+export const METADATA_PREFIX = "meta.";
 
-export const META = "meta.";
-export const NO_CLASS = "(no class)";
-
-/** Errors that differ only in a request's id or a time are one error. HTTP statuses stay apart. */
-export const errorGroup = (message) =>
-  message.replace(/\w+/g, (word) => (/\d/.test(word) && !/^[45]\d\d$/.test(word) ? "…" : word)).slice(0, 200);
-
-export const ORDERS = {
-  "": ["Worst first", (a, b) => a.rank - b.rank || a.score - b.score],
-  suite: ["Suite order", () => 0],
-  slowest: ["Slowest first", (a, b) => b.latency - a.latency],
-  costliest: ["Costliest first", (a, b) => b.cost - a.cost],
-};
-
-/** A test for each word, "phrase" or /pattern/; a minus in front excludes. */
-function searchTests(query) {
-  return [...query.matchAll(TERM)].map(([, minus, phrase, pattern, word]) => {
-    let expression;
-    try {
-      expression = pattern ? new RegExp(pattern, "im") : literal(phrase ?? word);
-    } catch {
-      expression = literal(`/${pattern}/`);
-    }
-    return (row) => expression.test(row.text) === !minus;
-  });
-}
-
-const TESTS = new Map([
-  ["assertion", (label) => (row) => row.failures.has(label)],
-  ["error", (group) => (row) => row.errors.some((message) => errorGroup(message) === group)],
-  ["expected", (label) => (row) => row.labels?.expected === label],
-  ["predicted", (label) => (row) => row.labels && (row.labels.predicted ?? NO_CLASS) === label],
-  ["q", searchTests],
+export const ORDERS = new Map([
+  ["", { name: "Worst first", compare: (a, b) => a.rank - b.rank || (a.score ?? 0) - (b.score ?? 0) }],
+  ["suite", { name: "Suite order", compare: () => 0 }],
+  ["slowest", { name: "Slowest first", compare: (a, b) => (b.latency_ms ?? 0) - (a.latency_ms ?? 0) }],
+  ["costliest", { name: "Costliest first", compare: (a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) }],
 ]);
 
-export const metadataText = (value) => (value === "" ? '""' : asText(value));
-
-function tests([key, value]) {
-  if (!key.startsWith(META)) return TESTS.get(key)?.(value) ?? [];
-  const name = key.slice(META.length);
-  return (row) => Object.hasOwn(row.metadata, name) && metadataText(row.metadata[name]) === value;
+export function hasStatus(result, status) {
+  if (!status) return true;
+  if (status === "mixed") return result.mixed === true;
+  if (status === "known_failure") return "known_failure" in result;
+  return result.status === status;
 }
 
-export const isFilter = (key) => key === "status" || key === "change" || TESTS.has(key) || key.startsWith(META);
-export const hasStatus = (row, status) => !status || (status === "mixed" ? row.mixed : row.status === status);
-export const hasChange = (row, change) => !change || row.change === change;
-
-/** The rows that pass every filter but status and change, whose chips count them. */
-export function narrow(rows, state) {
-  const all = Object.entries(state).flatMap(tests);
-  return all.length ? rows.filter((row) => all.every((test) => test(row))) : rows;
+export function hasChange(result, change) {
+  return !change || result.change === change;
 }
 
-/** Rows by each key that `keysOf` gives for them, the largest group first. */
-export function groups(rows, keysOf) {
-  const found = new Map();
-  for (const row of rows) for (const key of keysOf(row)) found.get(key)?.push(row) ?? found.set(key, [row]);
-  return [...found].sort(([, a], [, b]) => b.length - a.length);
+function ownValue(object, key) {
+  return object && Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
-/** Each metadata key with its groups. A key whose values hardly repeat, such as a note, makes no groups. */
-export function metadataGroups(rows) {
-  return groups(rows, (row) => Object.keys(row.metadata))
-    .map(([key, holders]) => [key, groups(holders, (row) => [metadataText(row.metadata[key])]), holders.length])
-    .filter(([, values, holders]) => values.length <= 500 && (values.length <= 12 || values.length * 2 <= holders));
+function searchTest(query) {
+  const terms = parseQuery(query);
+  return (result) => matchesQuery(result, terms);
+}
+
+/** For each key of the state, a function from its value to a test of a case. */
+const TESTS = new Map([
+  ["assertion", (name) => (result) => ownValue(result.failures, name) !== undefined],
+  ["changed", (name) => (result) => result.changed_assertions?.includes(name)],
+  ["error", (kind) => (result) => ownValue(result.errors, kind) !== undefined],
+  ["expected", (label) => (result) => result.expected === label],
+  ["predicted", (label) => (result) => result.predicted === label],
+  ["preference", (outcome) => (result) => result.preference?.outcome === outcome],
+  ["agreement", (cell) => (result) => result.agreement === cell],
+  ["q", searchTest],
+]);
+
+function testFor(key, value) {
+  if (!key.startsWith(METADATA_PREFIX)) return TESTS.get(key)?.(value);
+  const name = key.slice(METADATA_PREFIX.length);
+  return (result) => ownValue(result.groups, name)?.includes(value);
+}
+
+export function isFilter(key) {
+  return key === "status" || key === "change" || TESTS.has(key) || key.startsWith(METADATA_PREFIX);
+}
+
+/** The entries of the state that are filters. */
+export function filtersOf(state) {
+  return Object.entries(state).filter(([key]) => isFilter(key));
+}
+
+/** The cases that pass every filter but status and change. The buttons of those two count these cases. */
+export function narrow(cases, state) {
+  const tests = filtersOf(state)
+    .map(([key, value]) => testFor(key, value))
+    .filter(Boolean);
+  return cases.filter((result) => tests.every((test) => test(result)));
 }

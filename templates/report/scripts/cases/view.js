@@ -1,92 +1,118 @@
-// Triage: the filtered list beside the open case.
-import { caseDetail } from "../case/detail.js";
-import { update } from "../state.js";
-import { fill, h } from "../ui/dom.js";
-import { count, number } from "../ui/format.js";
-import { select } from "../ui/widgets.js";
-import { causes } from "./causes.js";
-import { ORDERS, hasChange, hasStatus, isFilter, narrow } from "./filter.js";
-import { caseList } from "./list.js";
-import { choices, toolbar } from "./toolbar.js";
+// The Cases view: the filtered list beside the open case.
+import { caseArticle } from "report/case/article.js";
+import { causes } from "report/cases/causes.js";
+import { Master } from "report/cases/master.js";
+import { update } from "report/state.js";
+import { fill, focus, h } from "report/ui/dom.js";
+import { number } from "report/ui/format.js";
 
-/** Remembers the result for the last key. */
-function memo() {
-  let last;
-  return (key, make) => (last?.key === JSON.stringify(key) ? last : (last = { key: JSON.stringify(key), value: make() })).value;
+function closeCase() {
+  update({ case: null, of: null, attempt: null });
 }
 
-export function casesView(report) {
-  const { runs } = report;
-  const [scoped, filtered, opened] = [memo(), memo(), memo()];
-  let [state, shown, selected] = [{}, [], null];
+export class CasesView {
+  id = "cases";
+  name = "Cases";
 
-  const open = (row, step) => update({ case: row.id, of: runs.length > 1 && !runs[state.run] ? row.run.index : null, attempt: null }, { step });
-  const move = (by) => {
-    const next = shown[shown.indexOf(selected) + by];
-    if (next) open(next, !selected);
-  };
-  const list = caseList((row) => open(row, true));
-  const search = h("input", {
-    type: "search",
-    "aria-label": "Search",
-    "data-key": "/",
-    placeholder: 'Search: word  "a phrase"  -not  /regex/',
-    oninput: () => update({ q: search.value }, { step: false }),
-    onkeydown: (event) => ["Enter", "ArrowDown"].includes(event.key) && list.element.focus(),
-  });
-  const [scope, controls, total] = [h("div.menus"), h("div.stack"), h("span", { role: "status" })];
-  const clear = h("button.quiet", { onclick: () => update(Object.fromEntries(Object.keys(state).filter(isFilter).map((key) => [key, null]))) }, "Clear filters");
-  const [previous, next] = [["Previous", "k", -1], ["Next", "j", 1]].map(([name, key, by]) =>
-    h("button.quiet", { id: `${name}-case`, "data-key": key, onclick: () => move(by) }, name),
+  #report;
+  #master;
+  #state = {};
+  #selected;
+
+  #previous = h("button.quiet", { "data-key": "k", onclick: () => this.#walk(-1) }, "Previous");
+  #next = h("button.quiet", { "data-key": "j", onclick: () => this.#walk(1) }, "Next");
+  #close = h("button.quiet", { "data-key": "Escape", onclick: closeCase }, "← All cases");
+  #place = h("small");
+  #content = h("div");
+  #detail = h(
+    "section.detail",
+    { "aria-label": "Case", tabindex: 0 },
+    h("div.row.pager", this.#close, this.#place, this.#previous, this.#next),
+    this.#content,
   );
-  const close = h("button.quiet", { "data-key": "Escape", onclick: () => update({ case: null, of: null, attempt: null }) }, "← All cases");
-  const [place, content] = [h("small"), h("div")];
-  const detail = h("section.detail", { "aria-label": "Case", tabindex: 0 }, h("div.row.pager", close, place, previous, next), content);
-  const filters = h("div.stack.filters", scope, search, controls);
-  const element = h("div.triage", h("h1.unseen", "Cases"), h("div.master", filters, h("div.row.total", total, clear), list.element), detail);
+  #element;
 
-  const severalSuites = runs.some((run) => run.suite !== runs[0].suite);
-  const origin = ({ run }) => (runs[state.run] ? "" : [run.siblings.length > 1 && run.model, severalSuites && run.suite].filter(Boolean).join(" · "));
-
-  function filter() {
-    const { rows, offered } = scoped([state.run, state.sort], () => {
-      const [, order] = ORDERS[Object.hasOwn(ORDERS, state.sort) ? state.sort : ""];
-      const rows = (runs[state.run] ?? report).rows.toSorted(order);
-      return { rows, offered: choices(rows) };
-    });
-    const pool = narrow(rows, state);
-    const matching = pool.filter((row) => hasStatus(row, state.status) && hasChange(row, state.change));
-    const options = [["", `All ${count(runs.length, "run")}`], ...runs.map((run) => [run.index, run.title])];
-    fill(scope, runs.length > 1 && select("Run", options, state.run, (run) => update({ run, case: null, of: null })));
-    fill(controls, toolbar(offered, pool, state));
-    if (search.value !== (state.q ?? "")) search.value = state.q ?? "";
-    clear.hidden = !Object.keys(state).some(isFilter);
-    total.textContent = !matching.length ? "No case matches" : `${clear.hidden ? "" : `${number(matching.length)} of `}${count(rows.length, "case")}`;
-    return matching;
+  constructor(report) {
+    this.#report = report;
+    this.#master = new Master(report, (result) => this.#choose(result));
+    this.#element = h("div.triage", h("h1.unseen", "Cases"), this.#master.element, this.#detail);
   }
 
-  function showDetail() {
-    const at = shown.indexOf(selected);
-    element.classList.toggle("open", "case" in state);
-    place.textContent = at < 0 ? "" : `${number(at + 1)} of ${number(shown.length)}`;
-    [previous.disabled, next.disabled] = [at < 1, at === shown.length - 1];
-    close.disabled = !("case" in state);
-    if (!("case" in state)) return fill(content, causes(shown, state));
-    const article = opened([selected?.run.index, state.case, state.attempt], () =>
-      selected ? caseDetail(report, selected, state.attempt) : h("p.empty", `This report has no case “${state.case}”.`),
-    );
-    if (article === content.firstChild) return;
-    fill(content, article);
-    if (!("attempt" in state)) detail.scrollTop = 0;
+  draw(state) {
+    const before = { state: this.#state, selected: this.#selected };
+    const hadFocus = this.#element.contains(document.activeElement);
+    const focusedId = document.activeElement.id;
+    this.#state = state;
+    this.#selected = this.#find(state);
+
+    this.#element.classList.toggle("open", "case" in state);
+    this.#master.show(state, this.#selected);
+    this.#drawPager();
+
+    const caseChanged = state.case !== before.state.case || this.#selected !== before.selected;
+    const keepsArticle = "case" in state && !caseChanged && state.attempt === before.state.attempt;
+    if (!keepsArticle) fill(this.#content, this.#drawContent());
+    if (caseChanged) this.#detail.scrollTop = 0;
+    if (hadFocus) this.#moveFocus(caseChanged, focusedId);
+    return this.#element;
   }
 
-  return (current) => {
-    state = current;
-    shown = filtered([state.run, state.sort, Object.entries(state).filter(([key]) => isFilter(key))], filter);
-    const holder = runs[state.of ?? state.run] ?? runs.find((run) => run.byId.has(state.case));
-    selected = holder?.byId.get(state.case);
-    showDetail();
-    list.show(shown, selected, origin);
-    return element;
-  };
+  onEnter() {
+    this.#master.list.restore();
+    this.#focusMainPart();
+  }
+
+  #find(state) {
+    const { runs } = this.#report;
+    const run = runs[state.of ?? state.run] ?? runs.find((each) => each.casesById.has(state.case));
+    return run?.casesById.get(state.case);
+  }
+
+  #drawPager() {
+    const { listed } = this.#master;
+    const index = listed.indexOf(this.#selected);
+    this.#place.textContent = index < 0 ? "" : `${number(index + 1)} of ${number(listed.length)}`;
+    this.#previous.disabled = index < 1;
+    this.#next.disabled = index === listed.length - 1;
+    this.#close.disabled = !("case" in this.#state);
+  }
+
+  #drawContent() {
+    const state = this.#state;
+    if (!("case" in state)) return causes(this.#master.listed, state);
+    if (!this.#selected) return h("p.empty", `This report has no case “${state.case}”.`);
+    return caseArticle(this.#report, this.#selected, state.attempt);
+  }
+
+  #focusMainPart() {
+    focus("case" in this.#state ? this.#detail : this.#master.list.element);
+  }
+
+  /** Focus goes to the case that was opened, or back to the list. Someone who walks the list stays in it. */
+  #moveFocus(caseChanged, focusedId) {
+    const { list } = this.#master;
+    if (!this.#element.contains(document.activeElement)) focus(document.getElementById(focusedId));
+
+    const focused = document.activeElement;
+    const isLost = !this.#element.contains(focused) || focused.disabled || !focused.checkVisibility();
+    const isWalking = [list.element, this.#previous, this.#next].includes(focused);
+    if (isLost || (caseChanged && !isWalking)) this.#focusMainPart();
+  }
+
+  #open(result, options) {
+    const listsSeveralRuns = this.#report.runs.length > 1 && !this.#report.runs[this.#state.run];
+    update({ case: result.id, of: listsSeveralRuns ? result.run.index : null, attempt: null }, options);
+  }
+
+  #choose(result) {
+    this.#open(result);
+    focus(this.#detail);
+  }
+
+  #walk(step) {
+    const { listed } = this.#master;
+    const next = listed[listed.indexOf(this.#selected) + step];
+    // The Back button returns to the list, and not through every case that was walked past.
+    if (next) this.#open(next, { replace: Boolean(this.#selected) });
+  }
 }

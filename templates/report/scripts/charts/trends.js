@@ -1,72 +1,98 @@
-// A suite's runs over time, and its versions by quality against cost or latency.
-import { svg } from "../ui/dom.js";
-import { clip, moment, percent } from "../ui/format.js";
-import { at, axis, dot, marker, path, plot } from "./plot.js";
+// A suite's runs over time, and its versions by pass rate against cost or latency.
+import { at, axis, dot, marker, plot, polyline } from "report/charts/plot.js";
+import { h, svg } from "report/ui/dom.js";
+import { moment } from "report/ui/format.js";
 
-export const series = (models, model) => `series.series-${models.indexOf(model) % 6}`;
+const COLOURS = 6; // as `.series-0` and so on in charts.css
+const NARROW_SCREEN = 600;
+const VERSION_RADIUS = 10;
+const SAME_SPOT = { x: 0.1, y: 0.12 }; // Two numbers that are closer than this would print over each other.
 
-/** Runs of one prompt under different models, which share a place on the time axis. */
-function toRounds(runs) {
-  const rounds = [];
-  for (const run of runs) {
-    const joins = rounds.at(-1)?.every((other) => other.model !== run.model && other.prompt_version === run.prompt_version);
-    if (joins) rounds.at(-1).push(run);
-    else rounds.push([run]);
+export function seriesClass(index) {
+  return `series.series-${index % COLOURS}`;
+}
+
+export function legend(series) {
+  const keys = series.map(({ name, colour }) => {
+    const line = svg(`line.${seriesClass(colour)}`, { x2: "100%", y1: 2, y2: 2 });
+    return h("span.key", svg("svg", { "aria-hidden": "true" }, line), name);
+  });
+  return h("div.row.legend", keys);
+}
+
+/** A dashed line where each prompt version starts, with its name where there is room. */
+function versionMarkers(rounds, isWide) {
+  const room = isWide && innerWidth > NARROW_SCREEN ? 0.11 : 0.3;
+  const markers = [];
+  let lastNamed = -Infinity;
+  for (const [index, round] of rounds.entries()) {
+    if (!round.new_version) continue;
+    const x = index / rounds.length;
+    const hasRoom = x - lastNamed >= room && x <= 1 - room * 0.6;
+    if (hasRoom) lastNamed = x;
+    markers.push(marker(x, hasRoom && round.new_version, "start"));
   }
-  return rounds;
+  return markers;
 }
 
-/** A line for each model. Runs are evenly spaced, and a marker shows where the prompt changed. */
-export function trend(runs, models, { name, key, format }) {
-  const known = runs.filter((run) => run[key] != null);
-  const y = axis(key === "pass_rate" ? 1 : Math.max(...known.map((run) => run[key])), format);
-  const rounds = toRounds(runs);
-  const place = (run) => (rounds.findIndex((round) => round.includes(run)) + 0.5) / rounds.length;
-  const lines = models.map((model) => {
-    const kind = series(models, model);
-    const points = known.filter((run) => run.model === model).map((run) => ({ run, x: place(run), y: y.place(run[key]) }));
-    const whisker = ({ run, x }) => path(`${kind}.whisker`, run.pass_rate_interval.map((bound) => ({ x, y: bound })));
-    const title = (run) => `${format(run[key])} · ${model} · prompt ${run.prompt_version} · ${moment(run.started_at)}`;
-    return [key === "pass_rate" && points.map(whisker), path(kind, points), points.map((point) => dot(kind, point, 3.5, title(point.run)))];
-  });
-  let named = -1;
-  const versions = rounds.map(([run], n) => {
-    if (run.prompt_version === rounds[n - 1]?.[0].prompt_version) return null;
-    const x = n / rounds.length;
-    const hasRoom = x - named > (innerWidth < 600 ? 0.28 : 0.16) && x < 0.92;
-    if (hasRoom) named = x;
-    return marker(x, hasRoom && clip(run.prompt_version, 8), "start");
-  });
-  const dates = [[0, moment(runs[0].started_at)], [1, moment(runs.at(-1).started_at)]];
-  return plot(`${name} over time; the table of runs has the figures`, dates, y.ticks, versions, lines);
-}
+/** A line for each series. Runs that were started together share a place, and the places are evenly spaced. */
+export function trendPlot({ name, unit, series }, rounds, { isWide = false } = {}) {
+  const values = series.flatMap(({ points }) => points.map((point) => point.value));
+  const fullScale = { percent: 1, score: 100 }[unit];
+  const scale = axis({ most: fullScale ?? Math.max(...values), unit });
 
-/** Whether no other version is as good in pass rate and in each of `costs`, and better in one. */
-export function onFrontier(version, versions, costs) {
-  const gains = (other) => [
-    other.pass_rate - version.pass_rate,
-    // An unknown figure is only as good as another unknown one.
-    ...costs.map((key) => ((version[key] == null) === (other[key] == null) ? version[key] - other[key] : -1)),
+  function line({ colour, points }) {
+    const classes = seriesClass(colour);
+    const placed = points.map((point) => ({ ...point, x: (point.round + 0.5) / rounds.length, y: scale.place(point.value) }));
+    const whiskers = placed.filter((point) => point.interval).map(({ x, interval }) => {
+      return polyline(`${classes}.whisker`, interval.map((y) => ({ x, y })));
+    });
+    const dots = placed.map((point) => dot(`${classes}.${point.hollow ? "hollow" : ""}`, point, 3.5, point.title));
+    return [whiskers, polyline(classes, placed), dots];
+  }
+
+  const xTicks = [
+    { place: 0, label: moment(rounds[0].started_at) },
+    { place: 1, label: moment(rounds.at(-1).started_at) },
   ];
-  return !versions.map(gains).some((each) => each.every((gain) => gain >= 0) && each.some((gain) => gain > 0));
+  const frame = { label: `${name} over time. The table of runs has the figures.`, xTicks, yTicks: scale.ticks };
+  return plot(frame, versionMarkers(rounds, isWide), series.map(line));
 }
 
-export function frontier(versions, models, { name, key, format }) {
-  const known = versions.filter((version) => version[key] != null);
-  const around = (field, format, ceiling) => {
-    const values = known.map((version) => version[field]);
-    const [least, most] = [Math.min(...values) * 0.95, Math.min(Math.max(...values) * 1.05, ceiling)];
-    return axis(most, format, { least, steps: 3 });
-  };
-  const [across, up] = [around(key, format, Infinity), around("pass_rate", percent, 1)];
-  const point = (version) => ({ x: across.place(version[key]), y: up.place(version.pass_rate) });
-  const best = known.filter((version) => onFrontier(version, known, [key]));
-  const marks = [...known.filter((version) => !best.includes(version)), ...best].map((version) => {
-    const kind = `${series(models, version.model)}.${best.includes(version) ? "best" : "beaten"}`;
-    const title = `${version.prompt_version} · ${version.model}: ${percent(version.pass_rate)} at ${format(version[key])}`;
-    const { x, y } = point(version);
-    return [dot(kind, { x, y }, 10, title), svg(`text.${kind}`, { x: at(x), y: at(1 - y), dy: 4, "text-anchor": "middle" }, version.number)];
-  });
-  const edge = path("marker", best.map(point).sort((a, b) => a.x - b.x));
-  return plot(`Pass rate against ${name.toLowerCase()}; the table of versions has the figures`, across.ticks, up.ticks, edge, marks);
+function axisAround(values, unit, ceiling = Infinity) {
+  const least = Math.min(...values) * 0.95;
+  const most = Math.min(Math.max(...values) * 1.05, ceiling);
+  return axis({ least, most, unit, steps: 2.5 });
+}
+
+/** Only one version is numbered where several are in the same spot. The others are small dots. */
+function chooseNumbered(points) {
+  const numbered = [];
+  const bestFirst = points.toSorted((a, b) => b.unbeaten - a.unbeaten || b.number - a.number);
+  for (const point of bestFirst) {
+    const isNear = (other) => Math.abs(other.x - point.x) < SAME_SPOT.x && Math.abs(other.y - point.y) < SAME_SPOT.y;
+    if (!numbered.some(isNear)) numbered.push(point);
+  }
+  return numbered;
+}
+
+export function frontierPlot({ name, unit, points }) {
+  const across = axisAround(points.map((point) => point.cost), unit);
+  const up = axisAround(points.map((point) => point.pass_rate), "percent", 1);
+  const placed = points.map((point) => ({ ...point, x: across.place(point.cost), y: up.place(point.pass_rate) }));
+  const numbered = chooseNumbered(placed);
+  const classesOf = (point) => `${seriesClass(point.colour)}.${point.unbeaten ? "best" : "hollow"}`;
+
+  function numberedDot(point) {
+    const position = { x: at(point.x), y: at(1 - point.y), dy: 4, "text-anchor": "middle" };
+    return [
+      dot(classesOf(point), point, VERSION_RADIUS, point.title),
+      svg(`text.${classesOf(point)}`, position, point.number),
+    ];
+  }
+
+  const edge = placed.filter((point) => point.unbeaten).sort((a, b) => a.x - b.x);
+  const smallDots = placed.filter((point) => !numbered.includes(point)).map((point) => dot(classesOf(point), point, 4, point.title));
+  const frame = { label: `${name}. The table of versions has the figures.`, xTicks: across.ticks, yTicks: up.ticks };
+  return plot(frame, polyline("marker", edge), smallDots, numbered.map(numberedDot));
 }

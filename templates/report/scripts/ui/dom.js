@@ -1,29 +1,47 @@
-// Building elements. Children are nodes or text, never markup.
+// Builds elements. Children are nodes or text, and never markup.
 
-function build(element, classes, rest) {
-  const [attributes, ...children] = rest[0]?.constructor === Object ? rest : [{}, ...rest];
-  if (classes.length) element.setAttribute("class", classes.join(" "));
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
-  }
-  return fill(element, children);
+const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
+
+function isNothing(child) {
+  return child == null || child === false || child === "";
 }
 
-/** Replace an element's children. Lists are flattened; null, false and "" are left out. */
+/** Replaces an element's children. Lists are flattened, and null, false and "" are left out. */
 export function fill(element, ...children) {
   element.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child != null && child !== false && child !== "") element.append(child);
+  for (const child of children.flat(Infinity)) {
+    if (!isNothing(child)) element.append(child);
+  }
   return element;
 }
 
-/** `h("a.badge", {href}, "text")`; the attributes are optional, and a function among them is a listener. */
-export function h(selector, ...rest) {
-  const [tag, ...classes] = selector.split(".");
-  return build(document.createElement(tag), classes, rest);
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (value != null && value !== false) element.setAttribute(name, value);
+  }
 }
 
-export function svg(selector, ...rest) {
+function build(element, classes, content) {
+  element.classList.add(...classes.filter(Boolean));
+  const hasAttributes = content[0]?.constructor === Object;
+  if (hasAttributes) setAttributes(element, content.shift());
+  return fill(element, content);
+}
+
+/** `h("a.badge", { href }, "text")`. The attributes are optional, and a function among them is a listener. */
+export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
-  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
+  return build(document.createElement(tag), classes, content);
+}
+
+export function svg(selector, ...content) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElementNS(SVG_NAMESPACE, tag), classes, content);
+}
+
+/** Moves the keyboard's focus to an element, if there is one, and scrolls nothing. */
+export function focus(element) {
+  element?.focus({ preventScroll: true });
 }

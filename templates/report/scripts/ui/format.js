@@ -1,20 +1,38 @@
-// Numbers and values as text.
+// Counts and values as text. Rates, scores and costs come from Python as text, and are never rounded here.
 
-const formatter = (options) => {
-  let format; // made on first use, as each takes milliseconds
-  return (value) => (format ??= new Intl.NumberFormat("en-US", options)).format(value);
-};
-const smallDollars = formatter({ style: "currency", currency: "USD", maximumSignificantDigits: 3 });
-const dollars = formatter({ style: "currency", currency: "USD" });
+export function number(whole) {
+  return String(whole).replace(/\B(?=(\d{3})+$)/g, ",");
+}
 
-export const number = formatter({ maximumFractionDigits: 1 });
-export const percent = formatter({ style: "percent", maximumFractionDigits: 1 });
-export const money = (usd) => (usd == null ? "unknown" : (usd >= 1 ? dollars : smallDollars)(usd));
-export const duration = (ms) => (ms >= 10000 ? `${number(ms / 1000)} s` : `${number(ms < 10 ? ms : Math.round(ms))} ms`);
-export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const size = (bytes) => (bytes < 1e6 ? `${number(bytes / 1e3)} kB` : `${number(bytes / 1e6)} MB`);
-export const moment = (iso) =>
-  new Date(iso).toLocaleString("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
-export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-export const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
-export const words = (name) => name.replaceAll("_", " ");
+export function count(whole, noun) {
+  return `${number(whole)} ${noun}${whole === 1 ? "" : "s"}`;
+}
+
+export function fileSize(bytes) {
+  if (bytes < 1e6) return `${(bytes / 1e3).toFixed(1)} kB`;
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** A time in the reader's own time zone. */
+export function moment(isoTime) {
+  const parts = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
+  return new Date(isoTime).toLocaleString("en-GB", parts);
+}
+
+export function asText(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function clip(text, length) {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+/** "not compared" for `not_compared`. */
+export function words(name) {
+  return name.replaceAll("_", " ");
+}
+
+export function shellQuote(text) {
+  if (/^[\w@%+=:,./-]+$/.test(text)) return text;
+  return `'${text.replaceAll("'", `'"'"'`)}'`;
+}

@@ -1,48 +1,86 @@
 // JSON as the model wrote it: indented and coloured, with no number rounded and no key moved.
-import { h } from "./dom.js";
+import { h } from "report/ui/dom.js";
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s{}[\],:]+/g;
-const FENCED = /^(\s*```\w*\s*\n)?([^]*?)(\n\s*```\s*)?$/;
-const LONGEST = 200_000;
+const FENCED = /^(?<opening>\s*```\w*\s*\n)?(?<body>[^]*?)(?<closing>\n\s*```\s*)?$/;
+const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
+const LONGEST_TEXT = 200_000;
+const DEEPEST_INDENT = 40;
 
-/** JSON.parse, but an integer past 2^53 keeps its digits. */
-export function parse(text) {
-  if (!JSON.rawJSON || !/(?:^|[:,[])\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  const inexact = (value) => Number.isInteger(value) && !Number.isSafeInteger(value);
-  return JSON.parse(text, (_, value, { source }) => (inexact(value) ? JSON.rawJSON(source) : value));
+function keepDigits(_key, value, { source }) {
+  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+  return isRounded ? JSON.rawJSON(source) : value;
+}
+
+/** Like JSON.parse, but an integer past 2^53 keeps its digits. */
+export function parseJson(text) {
+  if (JSON.rawJSON && LONG_INTEGER.test(text)) return JSON.parse(text, keepDigits);
+  return JSON.parse(text);
+}
+
+/** Whether a parsed value is an object or a list. */
+export function isTree(value) {
+  return typeof value === "object" && value !== null && !JSON.isRawJSON?.(value);
 }
 
 /** The object or list that a text holds, bare or in a Markdown fence, or else null. */
 export function findJson(text) {
-  if (text.length > LONGEST || !/^\s*[{[`]/.test(text)) return null;
-  const [, before = "", body, after = ""] = FENCED.exec(text);
+  if (text.length > LONGEST_TEXT || !/^\s*[{[`]/.test(text)) return null;
+  const { opening = "", body, closing = "" } = FENCED.exec(text).groups;
+  if (!/^\s*[{[]/.test(body)) return null;
   try {
-    return /^\s*[{[]/.test(body) ? { before, body, after, value: parse(body) } : null;
+    return { opening, body, closing, value: parseJson(body) };
   } catch {
     return null;
   }
 }
 
-/** Pairs of a class and a piece of text. */
-function pieces({ before, body, after }) {
-  let depth = 0;
-  const line = () => `\n${"  ".repeat(Math.min(depth, 40))}`;
-  const laid = body.match(TOKEN).map((token, at, tokens) => {
-    if (token === "{" || token === "[") return ["", token + line(depth++)];
-    if (token === "}" || token === "]") return ["", line(depth--) + token];
-    if (token === ",") return ["", token + line()];
-    if (token === ":") return ["", ": "];
-    return [token[0] !== '"' ? "literal" : tokens[at + 1] === ":" ? "key" : "string", token];
-  });
-  return [["", before], ...laid, ["", after]];
+function newLine(depth) {
+  return `\n${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}`;
 }
 
+function kindOf(token, nextToken) {
+  if (!token.startsWith('"')) return "literal";
+  return nextToken === ":" ? "key" : "string";
+}
+
+/** The indented text in pieces. A key or a value has a `kind`, which gives it its colour. */
+function layOut({ opening, body, closing }) {
+  const tokens = body.match(TOKEN);
+  const pieces = [{ text: opening }];
+  let depth = 0;
+  for (const [index, token] of tokens.entries()) {
+    if (token === "{" || token === "[") {
+      depth += 1;
+      pieces.push({ text: token + newLine(depth) });
+    } else if (token === "}" || token === "]") {
+      depth -= 1;
+      pieces.push({ text: newLine(depth) + token });
+    } else if (token === ",") {
+      pieces.push({ text: token + newLine(depth) });
+    } else if (token === ":") {
+      pieces.push({ text: ": " });
+    } else {
+      pieces.push({ text: token, kind: kindOf(token, tokens[index + 1]) });
+    }
+  }
+  pieces.push({ text: closing });
+  return pieces;
+}
+
+/** The text, indented if it is JSON. */
 export function indented(text) {
   const json = findJson(text);
-  return json ? pieces(json).map(([, piece]) => piece).join("") : text;
+  if (!json) return text;
+  return layOut(json)
+    .map((piece) => piece.text)
+    .join("");
 }
 
-export function code(text) {
+/** A block of text, indented and coloured if it is JSON. */
+export function codeBlock(text) {
   const json = findJson(text);
-  return h("pre.code", json ? pieces(json).map(([kind, piece]) => (kind ? h(`span.${kind}`, piece) : piece)) : text);
+  if (!json) return h("pre.code", text);
+  const coloured = layOut(json).map(({ text: piece, kind }) => (kind ? h(`span.${kind}`, piece) : piece));
+  return h("pre.code", coloured);
 }

@@ -1,65 +1,68 @@
 // Small parts that every view uses.
-import { fill, h } from "./dom.js";
-import { count, words } from "./format.js";
+import { h } from "report/ui/dom.js";
+import { words } from "report/ui/format.js";
 
-export const badge = (status) => h(`span.badge.${status}`, words(status));
-export const plainBadge = (status) => h(`span.badge.plain.${status}`, words(status));
-export const mark = (status) => h(`span.mark.${status}`, { role: "img", "aria-label": status, title: status });
-export const fold = (title, ...content) => h("details.fold", h("summary", title), content);
-export const dotted = (...parts) => parts.flat().filter(Boolean).flatMap((part, at) => (at ? [" · ", part] : part));
+const COPIED_MS = 1500;
 
-export const card = (title, note, ...content) =>
-  h("section.card.panel", h("h2", title, " ", note && h("small", note)), content);
-
-/** A toggle. With a `status` it has that status's shape. */
-export const chip = ({ id, status, pressed, onclick }, ...label) =>
-  h(`button.chip.${status ?? "bare"}`, { id, "aria-pressed": String(pressed), onclick }, label);
-
-/** `options` are pairs of a value and its text. */
-export const select = (label, options, value, choose) =>
-  h(
-    "select",
-    { id: label.replaceAll(" ", "-"), "aria-label": label, onchange: (event) => choose(event.target.value) },
-    options.map(([each, text]) => h("option", { value: each, selected: String(each) === String(value ?? "") }, text)),
-  );
-
-export const table = (headings, rows) =>
-  h(
-    "table",
-    h("thead", h("tr", headings.map((heading) => h("th", heading)))),
-    h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))))),
-  );
-
-/** For what may be wider than a phone. */
-export const scroller = (label, content) => h("div.scroller", { tabindex: 0, role: "group", "aria-label": label }, content);
-
-/** `draw` of the first `step` items, and a button for more. */
-export function paged(items, step, draw) {
-  const host = h("div.stack");
-  const show = (shown) => {
-    const more = h("button.quiet", { onclick: () => show(shown + step * 4) }, `Show more of ${count(items.length, "row")}`);
-    return fill(host, draw(items.slice(0, shown)), items.length > shown && h("div", more));
-  };
-  return show(step);
+export function badge(status, text = words(status)) {
+  return h(`span.badge.${status}`, text);
 }
 
-export function copyButton(label, text, attributes = {}) {
-  async function onclick() {
+export function plainBadge(status, text = words(status)) {
+  return h(`span.badge.plain.${status}`, text);
+}
+
+export function statusIcon(status) {
+  return h(`span.icon.${status}`, { role: "img", "aria-label": words(status), title: words(status) });
+}
+
+export function card(title, note, ...content) {
+  return h("section.card.panel", h("h2", title, " ", note && h("small", note)), content);
+}
+
+/** Large figures in a row. Each has a `name`, a `value` and a `note`. */
+export function tiles(figures) {
+  const tile = ({ name, value, note }) => h("div", h("dt", name), h("dd.value", value), h("dd", note));
+  return h("dl.tiles", figures.map(tile));
+}
+
+/** A button that is on or off. With a `status`, it shows that status's icon. */
+export function chip({ id, status = "bare", pressed, key, onclick }, ...label) {
+  return h(`button.chip.${status}`, { id, "aria-pressed": String(pressed), "data-key": key, onclick }, label);
+}
+
+/** `options` are pairs of a value and its text. */
+export function menu(label, options, current, choose) {
+  const id = `menu-${label.replaceAll(" ", "-")}`;
+  const option = ([value, text]) => h("option", { value, selected: String(value) === String(current ?? "") }, text);
+  return h("select", { id, "aria-label": label, onchange: (event) => choose(event.target.value) }, options.map(option));
+}
+
+export function copyButton(label, getText, attributes = {}) {
+  const button = h("button", { onclick: copy, "aria-live": "polite", ...attributes }, label);
+
+  async function copy() {
     try {
-      await navigator.clipboard.writeText(text());
+      await navigator.clipboard.writeText(getText());
       button.textContent = "Copied";
     } catch {
       button.textContent = "The browser refused to copy";
     }
-    setTimeout(() => (button.textContent = label), 1500);
+    setTimeout(() => button.replaceChildren(label), COPIED_MS);
   }
-  const button = h("button", { onclick, "aria-live": "polite", ...attributes }, label);
+
   return button;
+}
+
+export function download(file, text) {
+  const href = URL.createObjectURL(new Blob([text]));
+  h("a", { href, download: file }).click();
 }
 
 export function openDialog(title, content) {
   const close = h("button.quiet", { onclick: () => dialog.close() }, "Close");
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, h("div.row", h("h2", title), close), content);
+  const heading = h("div.row", h("h2", title), close);
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, heading, content);
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -1,0 +1,39 @@
+"""The report's Calibration view, and the marks that feed it."""
+
+import yaml
+from playwright.sync_api import expect
+from support.browser import column, listed, panel
+
+
+def test_calibration_shows_the_matrix_the_agreement_and_the_disagreements(visit, showcase):
+    page = visit(showcase, "view=calibration")
+    cells = ["9 both passed", "1 wrongly failed", "3 wrongly passed", "7 both failed"]
+    expect(page.locator(".agreement a")).to_have_text(cells)
+    expect(page.locator("#view .tiles .value")).to_have_text(["90%", "70%", "0.60"])
+    expect(panel(page, "Threshold")).to_contain_text("agrees best")
+    expect(column(panel(page, "Where they disagree"), "Case")).to_have_count(4)
+    page.get_by_role("link", name="1 wrongly failed").click()
+    expect(page.locator(".case-row b")).to_have_text(["reply-9"])
+
+
+def test_marks_are_downloaded_as_a_dataset_that_calibration_reads(open_report, project):
+    rules = "Keep to the rules of the house.\n" * 20
+    questions = {"a": "ok, one", "b": "ok, two", "c": "three", "d": "four"}
+    project.suite(template=rules + "{{q}}", cases=[{"id": name, "q": q} for name, q in questions.items()])
+    project.run()
+    page = open_report("view=cases&sort=suite")
+    assert listed(page) == list(questions)
+    page.keyboard.type("jg" + "jb" + "jgb" + "jgg")  # The third mark is changed, and the fourth is taken back.
+    page.reload()
+    page.get_by_role("button", name="Download 3 marks").click()
+    suite = yaml.safe_load(page.locator(".marks pre").text_content())
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download s-marks.jsonl").click()
+    started.value.save_as(project.root / "evals" / started.value.suggested_filename)
+
+    assertions = [{"type": "contains", "label": "quality", "value": "ok"}]
+    project.write("evals/marks.eval.yaml", suite | {"assertions": assertions})
+    outcome = project.run("evals/marks.eval.yaml")
+    matrix = outcome.run["calibration"]["matrix"]
+    assert matrix == {"both_pass": 1, "both_fail": 1, "wrongly_passed": 1, "wrongly_failed": 0}
+    assert outcome.cases["c"]["messages"] == [{"role": "user", "content": rules + "three"}]
