@@ -129,6 +129,8 @@ class Comparison(Struct, kw_only=True):
     """The comparison is one of the run's checks. Otherwise it is only reported."""
     exempt: str | None = None
     """Why there is nothing to compare with, as when the suite is new."""
+    is_new: bool = False
+    """The baseline does not have this suite, or this model of it."""
     identical: bool = False
     """Nothing that shapes a request differs from the baseline, so this run cannot raise a false alarm."""
     base_hint: str = ""
