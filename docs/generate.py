@@ -16,25 +16,42 @@ NOTICE = "<!-- Written by `make docs`. -->"
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+    lines = []
+    for row in (header, ["---"] * len(header), *rows):
+        cells = [cell.replace("|", "\\|") for cell in row]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
-def commands(group: Any, prefix: str = "") -> Iterator[str]:
+def commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, command in group.commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{name} ")
         elif not command.hidden:
-            context = typer.Context(command, info_name=f"promptjury {prefix}{name}")
-            yield f"## {prefix}{name}\n\n`{command.get_usage(context).removeprefix('Usage: ')}`\n\n{command.help}"
-            records = (parameter.get_help_record(context) for parameter in command.params)
-            yield table(["Takes", "Meaning"], ([f"`{TYPE.sub('', usage)}`", meaning] for usage, meaning in records))
+            yield f"{prefix}{name}", command
+
+
+def command_sections() -> Iterator[str]:
+    """A command that takes just what an earlier one takes refers to it, and does not repeat its table."""
+    first_with: dict[tuple[str, ...], str] = {}
+    for name, command in commands(typer.main.get_command(app)):
+        context = typer.Context(command, info_name=f"promptjury {name}")
+        yield f"## {name}"
+        yield f"`{command.get_usage(context).removeprefix('Usage: ')}`"
+        yield command.help
+        key = (command.name, *(parameter.name for parameter in command.params))
+        first = first_with.setdefault(key, name)
+        if first != name:
+            yield f"It takes what [{first}](#{first}) takes."
+            continue
+        records = [parameter.get_help_record(context) for parameter in command.params]
+        yield table(["Takes", "Meaning"], ([f"`{TYPE.sub('', usage)}`", meaning] for usage, meaning in records))
 
 
 def cli() -> Iterator[str]:
     yield "# Commands"
     yield "[The gate](gate.md#verdict) has the exit codes. Progress goes to standard error."
-    yield from commands(typer.main.get_command(app))
+    yield from command_sections()
 
 
 def action() -> Iterator[str]:

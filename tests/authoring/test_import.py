@@ -25,7 +25,8 @@ def test_rows_join_a_suite_once_and_its_comments_stay(project, cases, before):
     suite = project.write("evals/s.eval.yaml", HEAD + cases)
     assert "2 accepted, 0 rejected" in add(project).out
     assert (text := suite.read_text()).count("# Kept.") == (HEAD + cases).count("# Kept.")
-    assert "0 accepted, 0 rejected, 2 already there" in add(project).out and suite.read_text() == text
+    assert "0 accepted, 0 rejected, 2 already there" in add(project).out
+    assert suite.read_text() == text
     assert project.run().statuses == ["passed"] * before + ["passed", "failed"]
 
 
@@ -44,9 +45,12 @@ def test_rows_start_and_then_extend_a_dataset_file(project, suffix):
 def test_each_rejected_row_is_shown_and_nothing_is_written_without_consent(project):
     suite = project.write("evals/s.eval.yaml", HEAD)
     outcome = add(project, rows=ROWS + "a,(,regex,\na,b,similar,\n,b,contains,\na,,contains,\n", typed="n\n")
-    assert "2 accepted, 4 rejected" in outcome.out and all(f"rows.csv:{line}:" in outcome.out for line in range(4, 8))
-    assert outcome.code and suite.read_text() == HEAD
-    assert add(project, typed="y\n").code == 0 and "It is Mars" in suite.read_text()
+    assert "2 accepted, 4 rejected" in outcome.out
+    assert all(f"rows.csv:{line}:" in outcome.out for line in range(4, 8))
+    assert outcome.code
+    assert suite.read_text() == HEAD
+    assert add(project, typed="y\n").code == 0
+    assert "It is Mars" in suite.read_text()
 
 
 def test_a_draft_takes_rows_and_a_published_dataset_does_not(project):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 import yaml
+from support.docs import follow
 from support.project import shared
 
 SUITE = "evals/s.eval.yaml"
@@ -111,6 +112,10 @@ def test_rows_that_would_break_a_suite_are_not_added_to_its_dataset(project):
 def test_a_mistake_that_another_suite_has_already_stops_no_import(project):
     project.write("evals/broken.eval.yaml", "asertions: []")
     assert add(project, "--where", UNHAPPY, "--map", QUESTION, into="evals/new.jsonl").code == 0
+
+
+def test_the_manuals_examples_run(project):
+    assert "1 accepted, 0 rejected, 0 already there, 2 left out" in follow("docs/import.md", project)
 
 
 def test_a_suite_grows_from_a_public_dataset(project):

@@ -27,7 +27,9 @@ def test_the_specifications_full_example_runs_unchanged(project):
         {"score": 1 if "good" in call.last else 0.2} if call["model"] == "grader" else {"answer": call.last}
     )
     outcome = project.run(DRAFT)
-    assert (outcome.code, outcome.statuses, outcome.run["suite"]) == (1, ["passed", "failed"], DRAFT)
+    assert outcome.code == 1
+    assert outcome.statuses == ["passed", "failed"]
+    assert outcome.run["suite"] == DRAFT
     assert project.server.calls_to("m")[0]["messages"][0] == {"role": "system", "content": 'Types: ["city", "name"]'}
     assert {(call["model"], call["seed"]) for call in project.server.calls} == {("m", 1), ("grader", 2)}
 
@@ -84,7 +86,8 @@ def test_publishing_refuses_a_draft_inside(project):
     write_draft(project, dataset="@acme/words@draft")
     project.cli("version", "draft", "@acme/words")
     outcome = publish(project)
-    assert outcome.code == 2 and "cannot depend on the draft" in outcome.err
+    assert outcome.code == 2
+    assert "cannot depend on the draft" in outcome.err
     assert states(project)[DRAFT] == "draft"
 
 
@@ -96,7 +99,8 @@ def test_publishing_needs_a_new_exact_number(project, number, said):
     publish(project)
     project.cli("version", "draft", "@acme/extraction")
     outcome = publish(project, number)
-    assert outcome.code == 2 and said in outcome.err
+    assert outcome.code == 2
+    assert said in outcome.err
 
 
 def test_a_bare_run_takes_the_draft_and_else_the_newest(project):
@@ -164,7 +168,8 @@ def test_push_changes_nothing_on_an_error(project):
     before = project.read(f"{FOLDER}/eval.yaml")
     project.write("eval.yaml", echo_eval("@acme/words@3.0.0"))
     outcome = project.cli("eval", "push", DRAFT, "--file", "eval.yaml")
-    assert outcome.code == 2 and outcome.err.startswith("eval.yaml:2:3")
+    assert outcome.code == 2
+    assert outcome.err.startswith("eval.yaml:2:3")
     assert project.read(f"{FOLDER}/eval.yaml") == before
 
 
@@ -172,7 +177,8 @@ def test_push_saves_despite_a_note_and_the_run_waits_for_it(project):
     write_draft(project)
     project.write("eval.yaml", echo_eval(assertions=[{"kind": "expression", "expression": "output == case.txet"}]))
     pushed = project.cli("eval", "push", DRAFT, "--file", "eval.yaml")
-    assert pushed.code == 0 and "note" in pushed.out
+    assert pushed.code == 0
+    assert "note" in pushed.out
     assert "Did you mean `text`?" in project.refusal()
 
 
@@ -204,7 +210,8 @@ def test_no_command_changes_a_published_version(project, command):
     write_draft(project)
     publish(project)
     outcome = project.cli(*command.format("@acme/extraction@1.0.0").split())
-    assert outcome.code == 2 and "is frozen" in outcome.err
+    assert outcome.code == 2
+    assert "is frozen" in outcome.err
 
 
 def test_publishing_freezes_what_the_eval_pins(project):

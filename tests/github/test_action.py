@@ -32,7 +32,8 @@ def test_a_push_gives_every_output_a_summary_and_no_comment(repository):
     assert step.outputs == {"status": "passed", "report-dir": "promptjury-report", **counts}
     assert "4 of 4 passed" in step.summary
     assert "/acme/app/actions/runs/4242#artifacts" in step.summary
-    assert (step.messages("error"), repository.comments) == ("", [])
+    assert step.messages("error") == ""
+    assert repository.comments == []
 
 
 def test_paths_start_at_the_working_directory_and_are_reported_from_the_top(github, model):
@@ -41,7 +42,9 @@ def test_paths_start_at_the_working_directory_and_are_reported_from_the_top(gith
     workspace = github.checkout("main")
     inputs = {"working-directory": "apps/my bot", "suites": "evals/*.eval.yaml", "out": "out", "case": "red\nlargest\n"}
     step = github.run(workspace, inputs=inputs)
-    assert (step.exit_code, step.outputs["failed"], step.outputs["report-dir"]) == (1, "2", "apps/my bot/out")
+    assert step.exit_code == 1
+    assert step.outputs["failed"] == "2"
+    assert step.outputs["report-dir"] == "apps/my bot/out"
     assert (workspace / "apps/my bot/out/index.html").is_file()
     assert {found["file"] for found in annotations(step.log, "error")} == {"apps/my bot/evals/planets.jsonl"}
 
@@ -61,7 +64,9 @@ def test_paths_start_at_the_working_directory_and_are_reported_from_the_top(gith
 )
 def test_a_bad_input_is_invalid_before_any_call(repository, model, inputs, complaint):
     step = repository.run(repository.checkout("main"), inputs=inputs)
-    assert (step.exit_code, step.outputs, len(model.seen)) == (2, {"status": "invalid"}, 0)
+    assert step.exit_code == 2
+    assert step.outputs == {"status": "invalid"}
+    assert len(model.seen) == 0
     assert complaint in step.messages("error")
     assert "promptjury: invalid" in step.summary
 
@@ -80,7 +85,9 @@ def test_pull_request_target_is_refused(repository, model):
     repository.push("change", {})
     payload = repository.pull_request(owner=FORK)
     step = repository.run(repository.checkout(), "pull_request_target", payload)
-    assert (step.exit_code, len(model.seen), repository.comments) == (2, 0, [])
+    assert step.exit_code == 2
+    assert len(model.seen) == 0
+    assert repository.comments == []
     assert "Trigger it with `pull_request`" in step.messages("error")
 
 
@@ -96,7 +103,9 @@ def test_pull_request_target_is_refused(repository, model):
 def test_only_a_fork_or_dependabot_is_excused_a_missing_key(repository, model, options, exit_code, status):
     needs_a_key(repository, model)
     step = repository.run_pull_request(**options)
-    assert (step.exit_code, step.outputs, len(model.seen)) == (exit_code, {"status": status}, 0)
+    assert step.exit_code == exit_code
+    assert step.outputs == {"status": status}
+    assert len(model.seen) == 0
     assert "PLANETS_KEY" in step.summary
     assert ("get no secrets" in step.summary) == (status != "invalid")
     assert bool(step.messages("error")) == bool(exit_code)
@@ -113,7 +122,8 @@ def test_a_fork_cannot_pass_on_a_suite_that_is_not_valid(repository, model):
 def test_a_fork_that_needs_no_secret_is_really_tested(repository):
     repository.push("change", {PROMPT: HARMFUL})
     step = repository.run_pull_request(owner=FORK, inputs={"fork-without-secrets": "validate"})
-    assert (step.exit_code, step.outputs["regressed"]) == (1, "1")
+    assert step.exit_code == 1
+    assert step.outputs["regressed"] == "1"
 
 
 def test_a_scheduled_run_asks_again_what_the_cache_holds(repository, model):
@@ -126,7 +136,9 @@ def test_a_scheduled_run_asks_again_what_the_cache_holds(repository, model):
 
 def test_a_dry_run_makes_no_call(repository, model):
     step = repository.run(repository.checkout("main"), inputs={"dry-run": "true"})
-    assert (step.exit_code, step.outputs, len(model.seen)) == (0, {"status": "ungated"}, 0)
+    assert step.exit_code == 0
+    assert step.outputs == {"status": "ungated"}
+    assert len(model.seen) == 0
     assert "dry run" in step.summary
 
 
@@ -136,13 +148,17 @@ def test_shards_stay_quiet_and_the_merge_gives_the_verdict_without_a_checkout(re
     for shard in (1, 2):
         workspace = repository.checkout()
         step = repository.run(workspace, "pull_request", payload, inputs={"shard": f"{shard}/2"})
-        assert (step.exit_code, step.messages("error"), repository.comments) == (0, "", [])
+        assert step.exit_code == 0
+        assert step.messages("error") == ""
+        assert repository.comments == []
         (last_job / f"shards/{shard}").mkdir(parents=True)
         shutil.copy(workspace / "promptjury-report/results.json", last_job / f"shards/{shard}")
 
     api = {"GITHUB_API_URL": f"{repository.url}/api/v3"}
     step = run_step(last_job, "pull_request", payload, inputs={"merge": "shards"}, env=api)
-    assert (step.exit_code, step.outputs["passed"], step.outputs["regressed"]) == (1, "3", "1")
+    assert step.exit_code == 1
+    assert step.outputs["passed"] == "3"
+    assert step.outputs["regressed"] == "1"
     assert (last_job / step.outputs["report-dir"] / "index.html").is_file()
     assert "`red` regressed" in repository.comments[0]["body"]
 
@@ -182,7 +198,9 @@ def test_a_cancelled_job_leaves_partial_reports_and_no_comment(repository, model
     repository.push("change", {})
     payload, workspace = repository.pull_request(), repository.checkout()
     step = repository.run(workspace, "pull_request", payload, meanwhile=cancel)
-    assert (step.exit_code, step.outputs["status"], repository.comments) == (143, "inconclusive", [])
+    assert step.exit_code == 143
+    assert step.outputs["status"] == "inconclusive"
+    assert repository.comments == []
     assert json.loads((workspace / "promptjury-report/results.json").read_text())["status"] == "inconclusive"
 
 
@@ -190,10 +208,12 @@ def test_a_run_that_met_its_cost_cap_is_resumed_on_the_same_pull_request(reposit
     repository.push("change", {PROMPT: HARMFUL})
     payload, workspace = repository.pull_request(), repository.checkout()
     capped = repository.run(workspace, "pull_request", payload, inputs={"max-cost": "0.00001", "concurrency": "1"})
-    assert (capped.exit_code, capped.outputs["status"]) == (3, "inconclusive")
+    assert capped.exit_code == 3
+    assert capped.outputs["status"] == "inconclusive"
     assert capped.messages("error")
     resumed = repository.run(workspace, "pull_request", payload, inputs={"resume": "latest"})
-    assert (resumed.exit_code, resumed.outputs["regressed"]) == (1, "1"), resumed.log
+    assert resumed.exit_code == 1, resumed.log
+    assert resumed.outputs["regressed"] == "1"
 
 
 def test_a_run_of_another_commit_is_not_resumed(repository):
@@ -203,7 +223,8 @@ def test_a_run_of_another_commit_is_not_resumed(repository):
     payload, workspace = repository.pull_request(), repository.checkout()
     shutil.copytree(history, workspace / ".promptjury")
     step = repository.run(workspace, "pull_request", payload, inputs={"resume": "latest"})
-    assert step.exit_code == 2 and "another commit" in step.summary
+    assert step.exit_code == 2
+    assert "another commit" in step.summary
 
 
 @pytest.mark.parametrize(("change", "status"), [({PROMPT: HARMFUL}, "failed"), ({}, "ungated")])
@@ -218,5 +239,6 @@ def test_a_fork_runs_the_suites_that_need_no_secret(repository, change, status):
 def test_a_mistake_in_an_omitted_case_is_located_and_not_quoted(repository):
     repository.push("change", {"evals/planets.jsonl": '{"question": "canary", "messages": ["canary"]}'})
     step = repository.run_pull_request(inputs={"omit-outputs": "true"})
-    assert step.exit_code == 2 and "planets.jsonl:1" in step.log
+    assert step.exit_code == 2
+    assert "planets.jsonl:1" in step.log
     assert "canary" not in step.log + step.summary + repository.comments[0]["body"]

@@ -18,7 +18,8 @@ def test_the_base_is_fetched_into_a_shallow_checkout_of_a_private_repository(rep
     step = repository.run(workspace, "pull_request", payload)
     assert verdict(step) == ("failed", "1"), step.log
     assert (workspace / ".git/config").read_text() == config
-    assert (git(workspace, "rev-parse", "HEAD"), git(workspace, "status", "--porcelain")) == (head, "")
+    assert git(workspace, "rev-parse", "HEAD") == head
+    assert git(workspace, "status", "--porcelain") == ""
     assert basic(TOKEN) not in step.log
 
 
@@ -44,7 +45,8 @@ def test_a_checkout_of_the_head_is_compared_with_where_the_branch_began(reposito
 def test_a_merge_group_is_compared_with_its_base_and_gets_no_comment(repository):
     group = {"base_sha": repository.push("main", {}), "head_sha": repository.push("queue", {PROMPT: HARMFUL})}
     step = repository.run(repository.checkout("queue"), "merge_group", {"merge_group": group})
-    assert (verdict(step), repository.comments) == (("failed", "1"), [])
+    assert verdict(step) == ("failed", "1")
+    assert repository.comments == []
 
 
 @pytest.mark.parametrize("baseline, regressed", [("main", "1"), ("origin/main", "1"), ("0" * 40, "0")])
@@ -57,7 +59,9 @@ def test_a_named_baseline_is_fetched(repository, baseline, regressed):
 def test_a_base_out_of_reach_is_inconclusive_and_never_green(repository, model):
     repository.push("change", {PROMPT: HARMLESS})
     step = repository.run_pull_request(inputs={"github-token": "expired"})
-    assert (step.exit_code, step.outputs, len(model.seen)) == (3, {"status": "inconclusive"}, 0)
+    assert step.exit_code == 3
+    assert step.outputs == {"status": "inconclusive"}
+    assert len(model.seen) == 0
     assert "`contents: read`" in step.messages("error")
 
 
@@ -65,7 +69,9 @@ def test_a_base_out_of_reach_is_inconclusive_and_never_green(repository, model):
 def test_a_regression_can_be_accepted_or_not_looked_for(repository, regression, token, regressed):
     repository.push("change", {PROMPT: HARMFUL})
     step = repository.run_pull_request(inputs={"regression": regression, "github-token": token})
-    assert (step.exit_code, verdict(step), step.messages("error")) == (0, ("passed", regressed), "")
+    assert step.exit_code == 0
+    assert verdict(step) == ("passed", regressed)
+    assert step.messages("error") == ""
 
 
 @pytest.mark.parametrize(("is_trusted", "status", "comments"), [(True, "failed", 1), (False, "inconclusive", 0)])

@@ -19,7 +19,8 @@ def test_a_later_run_updates_its_own_comment_past_the_first_page_and_a_pasted_ma
     pasted = repository.comments[0]["body"] = repository.comments[120]["body"]
     repository.push("change", {PROMPT: HARMFUL})
     repository.run_pull_request(inputs={"github-token": token})
-    assert (len(repository.comments), repository.comments[0]["body"]) == (121, pasted)
+    assert len(repository.comments) == 121
+    assert repository.comments[0]["body"] == pasted
     assert "`red` regressed" in repository.comments[120]["body"]
 
 
@@ -34,7 +35,8 @@ def test_no_permission_is_a_warning_that_changes_no_verdict(repository, prompt, 
     repository.push("change", {PROMPT: prompt})
     repository.faults = [(403, {}, False)]
     step = repository.run_pull_request()
-    assert (step.exit_code, repository.comments) == (exit_code, [])
+    assert step.exit_code == exit_code
+    assert repository.comments == []
     assert "`pull-requests: write`" in step.messages("warning")
 
 
@@ -49,19 +51,22 @@ def test_no_permission_is_a_warning_that_changes_no_verdict(repository, prompt, 
 def test_a_passing_fault_leaves_exactly_one_comment(repository, fault):
     repository.faults = [fault]
     step = repository.run_pull_request()
-    assert (len(repository.comments), step.messages("warning")) == (1, "")
+    assert len(repository.comments) == 1
+    assert step.messages("warning") == ""
 
 
 def test_a_long_rate_limit_is_not_waited_for(repository):
     repository.faults = [(403, {"Retry-After": "3600"}, False)]
     step = repository.run_pull_request()
-    assert (step.exit_code, repository.comments) == (0, [])
+    assert step.exit_code == 0
+    assert repository.comments == []
     assert "403" in step.messages("warning")
 
 
 def test_it_can_be_turned_off(repository):
     step = repository.run_pull_request(inputs={"comment": "false"})
-    assert (repository.comments, step.messages("warning")) == ([], "")
+    assert repository.comments == []
+    assert step.messages("warning") == ""
     assert "promptjury: passed" in step.summary
 
 

@@ -46,11 +46,14 @@ def test_a_pull_request_goes_from_green_to_red_and_back_in_one_comment(repositor
         repository.say(f"Remark {number}", {"login": "reviewer", "type": "User"})
 
     done, comment = push(HARMLESS)
-    assert (done.exit_code, done.outputs["status"], done.messages("error")) == (0, "passed", "")
+    assert done.exit_code == 0
+    assert done.outputs["status"] == "passed"
+    assert done.messages("error") == ""
     assert "0 regressed" in comment
 
     done, comment = push(HARMFUL)
-    assert (done.exit_code, done.outputs["regressed"]) == (1, "1")
+    assert done.exit_code == 1
+    assert done.outputs["regressed"] == "1"
     assert "`red` regressed" in comment
     places = [(found["file"], found["line"]) for found in annotations(done.log, "error")]
     assert places == [("evals/planets.jsonl", "2"), (PROMPT, "2")]

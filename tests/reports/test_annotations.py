@@ -70,5 +70,8 @@ def test_a_run_that_stopped_early_says_why():
 def test_diagnostics_keep_their_place_and_remedy_with_errors_first():
     found = [Diagnostic("note", "unused", stops_run=False), Diagnostic("error", "no key", "Add it.", Source("a", 4))]
     error, note = annotations("".join(annotate_diagnostics(found)))
-    assert (error["level"], error["file"], error["line"], error["message"]) == ("error", "a", "4", "no key\nAdd it.")
+    assert error["level"] == "error"
+    assert error["file"] == "a"
+    assert error["line"] == "4"
+    assert error["message"] == "no key\nAdd it."
     assert note["level"] == "notice"

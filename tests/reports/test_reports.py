@@ -123,7 +123,9 @@ def test_a_narrow_locale_does_not_kill_the_output(mixed):
     outcome = mixed.process(
         "run", env={"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     )
-    assert outcome.code == 1 and "雪" in outcome.out and "雪" in mixed.read("promptjury-report/console.txt")
+    assert outcome.code == 1
+    assert "雪" in outcome.out
+    assert "雪" in mixed.read("promptjury-report/console.txt")
 
 
 def test_progress_is_a_bar_on_a_terminal_and_plain_lines_in_a_log(mixed):
@@ -143,7 +145,8 @@ def test_an_image_is_previewed_but_not_stored(project):
     Image.effect_noise((800, 600), 60).save(project.root / "scan.png")
     project.suite(cases=[{"id": "a", "q": "ok", "documents": ["../scan.png"]}])
     (preview,) = project.run().run["thumbnails"].values()
-    assert preview.startswith("data:image/webp") and len(project.read("promptjury-report/results.json")) < 30_000
+    assert preview.startswith("data:image/webp")
+    assert len(project.read("promptjury-report/results.json")) < 30_000
 
 
 def test_omitting_outputs_leaves_no_trace_of_them(project):
@@ -166,7 +169,8 @@ def test_omitting_outputs_leaves_no_trace_of_them(project):
     project.commit()
     project.suite(template="Now {{q}}", assertions=checks, **keys)
     outcome = project.run("--omit-outputs", "--baseline", "HEAD")
-    assert outcome.statuses == ["failed", "errored"] and not (project.root / ".promptjury").exists()
+    assert outcome.statuses == ["failed", "errored"]
+    assert not (project.root / ".promptjury").exists()
     assert "canary" not in outcome.out + "".join(
         project.read(f"promptjury-report/{file}") for file in (*FILES.values(), "index.html")
     )
@@ -179,4 +183,5 @@ def test_no_key_reaches_a_report_the_cache_the_history_or_a_recording(project, m
     project.suite(cases=[{"q": "hi"}, {"q": "boom"}])
     outcome = project.run("--record", "replies.jsonl")
     written = b"".join(file.read_bytes() for file in project.root.rglob("*") if file.is_file())
-    assert outcome.statuses == ["passed", "errored"] and b"canary-123456" not in written + outcome.out.encode()
+    assert outcome.statuses == ["passed", "errored"]
+    assert b"canary-123456" not in written + outcome.out.encode()

@@ -30,7 +30,8 @@ _CASE = {
         "documents": {"description": "Paths of files to attach to the last user turn."},
     },
 }
-_KEYS_OF_PASTED_TOOLS = ("type", "strict", "cache_control", "annotations", "title", "outputSchema")
+_KEYS_OF_PASTED_TOOLS = "^(type|strict|cache_control|annotations|title|input_schema|inputSchema|outputSchema)$"
+"""A pattern, so that editors accept these keys without offering them."""
 
 
 class _AsUsersWrite(GenerateJsonSchema):
@@ -114,8 +115,7 @@ def _allow_template(properties: JsonObject, key: str) -> None:
 def _allow_pasted_tools(tool: JsonObject) -> None:
     """A tool may be written as OpenAI, Anthropic or an MCP server writes it."""
     properties = tool["properties"]
-    properties |= dict.fromkeys(_KEYS_OF_PASTED_TOOLS, True)
-    properties |= dict.fromkeys(("input_schema", "inputSchema"), properties["parameters"])
+    tool["patternProperties"] = {_KEYS_OF_PASTED_TOOLS: True}
     properties["function"] = {"anyOf": [properties["function"], {"$ref": "#/$defs/ToolSpec"}]}
     tool["required"] = []
     tool |= _one_required("name", "function")
