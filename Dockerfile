@@ -1,9 +1,9 @@
 ARG BASE=python:3.11-slim-bookworm
 FROM ${BASE}
 
-# git reads the baseline's revision.
+# git reads the baseline's revision, and git-lfs downloads its large files.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends git \
+    && apt-get install --yes --no-install-recommends git git-lfs \
     && rm -rf /var/lib/apt/lists/*
 
 ENV PATH=/opt/promptjury/bin:$PATH PYTHONUNBUFFERED=1 PYTHONUTF8=1

@@ -39,7 +39,7 @@ class Reshaping:
     @property
     def columns(self) -> set[str]:
         """The fields that the expressions read, by which a table's header is found."""
-        names = set()
+        names: set[str] = set()
         for program in filter(None, [self._where, *self._fields.values()]):
             for path in program.paths:
                 steps = path[1:] if path[0] in _WHOLE_ROW else path

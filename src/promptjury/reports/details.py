@@ -30,6 +30,8 @@ def facts(run: Run) -> Iterator[str]:
     """The lines that stand above a run's checks."""
     yield phrases.outcomes(run.summary)
     comparison = run.comparison
+    if comparison and comparison.is_new:
+        yield f"nothing to compare with: {comparison.exempt}"
     if comparison and comparison.before and not run.shard:
         net_change = f"{figures.difference(comparison.net_change)}; " if comparison.net_change else ""
         yield f"against {phrases.baseline_name(comparison)}: {net_change}{phrases.changes(comparison)}"

@@ -236,8 +236,8 @@ def _regressions_fail(run: Run) -> bool:
 
 
 def why_not_compared(run: Run) -> str | None:
-    """None also where the failed comparison is a check, since the run's own verdict then says so."""
-    if run.comparison and run.comparison.exempt:
+    """None for a new suite, and for a comparison that is a check, since the run's own verdict then says so."""
+    if run.comparison and run.comparison.exempt and not run.comparison.is_new:
         return run.comparison.exempt
     comparison = _decided_comparison(run)
     if comparison and comparison.status == "inconclusive" and not comparison.gating:

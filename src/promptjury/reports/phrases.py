@@ -153,35 +153,3 @@ def _side_figures(side: Summary) -> dict[str, str]:
     if side.avg_latency_ms is not None:
         shown["mean latency"] = f"{milliseconds(side.avg_latency_ms)} over {count(side.timed, 'call')}"
     return shown
-
-
-# TEMPORARY: old names, until html/ and testing.py have moved.
-from promptjury.reports.terminal import printable as printable  # noqa: E402
-
-
-def verdict(report):  # type: ignore
-    from promptjury.reports.overview import Overview
-
-    return Overview(report).answer
-
-
-def reasons(result):  # type: ignore
-    from promptjury.reports import cases
-
-    return cases.reasons(result)
-
-
-def standing(result):  # type: ignore
-    return result.change if result.change in ("regressed", "flaky", "unconfirmed") else result.status
-
-
-def severity(result):  # type: ignore
-    from promptjury.reports import cases
-
-    return cases.severity(result, standing(result))  # type: ignore
-
-
-def worst(run, limit):  # type: ignore
-    from promptjury.reports.overview import find_cases
-
-    return [each.result for each in find_cases(run).worst[:limit]]
