@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
-from promptjury.common.values import as_text
+from promptjury.common.values import as_text, count
 from promptjury.model.attempt import Attempt
 from promptjury.model.comparison import Confirmation
 from promptjury.model.results import CaseResult, assertion_names
@@ -34,10 +34,12 @@ CaseState = Literal[
 """
 
 WORSE_THAN_BASELINE: tuple[CaseState, ...] = ("regressed", "unconfirmed", "less preferred", "scored lower")
+BRIEF_REASON_LENGTH = 160
+"""Of a reason beside a case's name, in the overview."""
 _RANKS = {state: rank for rank, state in enumerate(get_args(CaseState))}
 _SHORTEST_INPUT = 4
 _CALLS_SHOWN = 10
-_CALL_LENGTH = 60
+_CALL_LENGTH = 80
 
 
 class CaseStates:
@@ -152,17 +154,18 @@ def reasons(result: CaseResult, state: CaseState | None = None) -> list[str]:
 
 
 def lined_up_calls(result: CaseResult) -> list[str]:
-    """For the first trajectory assertion that failed, a table of the calls around the first that does not fit."""
-    for assertion in telling_attempt(result.attempts, result.status).assertions:
-        if assertion.calls and not assertion.passed:
-            first_wrong = next((index for index, pair in enumerate(assertion.calls) if not pair.allowed), 0)
-            start = max(min(first_wrong - 2, len(assertion.calls) - _CALLS_SHOWN), 0)
-            shown = assertion.calls[start : start + _CALLS_SHOWN]
-            lines = transcripts.lined_up(shown, _CALL_LENGTH)
-            if len(shown) < len(assertion.calls):
-                lines.append(f"  [rows {start + 1} to {start + len(shown)} of {len(assertion.calls)}]")
-            return lines
-    return []
+    """For the first trajectory assertion that failed, a table of the expected calls beside the actual ones."""
+    attempt = telling_attempt(result.attempts, result.status)
+    pairs = next((each.calls for each in attempt.assertions if each.calls and not each.passed), ())
+    rows = [pair for pair in pairs if pair.expected or not pair.allowed]  # a harmless extra call explains nothing
+    if len(rows) > _CALLS_SHOWN:
+        rows = [pair for pair in rows if not pair.allowed][:_CALLS_SHOWN]
+    if not rows:
+        return []
+    lines = transcripts.lined_up(rows, _CALL_LENGTH)
+    if len(rows) < len(pairs):
+        lines.append(f"  [{count(len(pairs) - len(rows), 'other call')}]")
+    return lines
 
 
 def fresh_samples(confirmation: Confirmation) -> str:

@@ -11,7 +11,8 @@ from promptjury.common.values import clip
 _HUNK_HEADER = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 """Thai, Japanese and Chinese put no space between words, so each of their characters counts as one."""
-_WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
+_WORD = rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*"
+"""It is slow to compile, so `re` does that when a run first needs it."""
 _CONTEXT_WORDS = 6
 _CHANCE_MATCH_LENGTH = 3
 """A word such as "the" between two changes is shown as changed too, so that they read as one."""
@@ -42,8 +43,8 @@ def changed_passages(diff: str) -> list[Passage]:
 
 def word_changes(old: str, new: str) -> list[Piece]:
     """Both texts in full, word by word. A change of spacing alone is not marked."""
-    old_words = _WORD.findall(f"{old} ")
-    new_words = _WORD.findall(f"{new} ")
+    old_words = re.findall(_WORD, f"{old} ")
+    new_words = re.findall(_WORD, f"{new} ")
     matcher = SequenceMatcher(None, [word.rstrip() for word in old_words], [word.rstrip() for word in new_words])
     pieces = []
     old_start = 0
@@ -94,7 +95,7 @@ def _around_changes(pieces: list[Piece]) -> Iterator[list[Piece]]:
     """Cuts long unchanged stretches out, and starts a new passage after each."""
     passage: list[Piece] = []
     for index, piece in enumerate(pieces):
-        words = _WORD.findall(piece.text)
+        words = re.findall(_WORD, piece.text)
         is_first = index == 0
         is_last = index == len(pieces) - 1
         room = _CONTEXT_WORDS if is_first or is_last else 2 * _CONTEXT_WORDS

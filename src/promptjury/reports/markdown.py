@@ -133,7 +133,8 @@ def _worse_cases(overview: Overview) -> Iterator[str]:
     items = []
     for run, result, state in overview.worse_cases[:_CASES_ON_FIRST_SCREEN]:
         place = f" in {code(phrases.title(run))}" if len(overview.runs) > 1 else ""
-        items.append(f"{code(result.name, 100)} {state}{place}: {code(cases.reasons(result, state)[0], 100)}")
+        reason = code(cases.reasons(result, state)[0], cases.BRIEF_REASON_LENGTH)
+        items.append(f"{code(result.name, 100)} {state}{place}: {reason}")
     yield "**Cases that got worse**"
     yield bullets(items)
     yield _more(overview.worse_count - len(items), "more case")

@@ -9,7 +9,7 @@ from promptjury.reports.terminal import log_safe
 _WORD = re.compile(r"(?:`[^`]*`|\S)+")
 _HARMLESS_WORD = re.compile(
     r"""
-    (?! .* (?: www\. | gh-\d | :\w+: ) )       # no link, issue number or emoji
+    (?! .* (?i: www\. | gh-\d | :\w+: ) )      # no link, issue number or emoji
     [("']*
     (?: `[^`]+`                                # code
       | [-+]? \$? [^\W_]+ (?: %? [-_.,/'–=:] [^\W_]+ )*    # a word, a number or a path
@@ -18,7 +18,7 @@ _HARMLESS_WORD = re.compile(
     [%)"'.,;:?…]*
     | [=<>]=?
     """,
-    re.IGNORECASE | re.VERBOSE,
+    re.VERBOSE,
 )
 _LONGEST_BACKTICK_RUN = "`" * 20
 """GitHub ignores a very long delimiter, so longer runs of backticks are broken up."""

@@ -29,8 +29,9 @@ class ProgressDisplay:
 
     def expect(self, steps: int, doing: str) -> None:
         self._total += steps
-        self._activity = doing
-        self._show()
+        if doing != self._activity:
+            self._activity = doing
+            self._show()
 
     def advance(self, outcome: Outcome | None) -> None:
         self._outcomes[outcome] += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from promptjury.common.values import as_text, clip, count
+from promptjury.common.values import MISSING, as_text, clip, count, same
 from promptjury.model.attempt import Attempt
 from promptjury.model.grades import CallPair
 from promptjury.model.messages import Message, ToolCall
@@ -47,7 +47,7 @@ def brief(own: Sequence[str], other_side: Sequence[str] = ()) -> str:
     if len(own) < 2:
         return "".join(own)
     lines = []
-    skipped = _shared_steps(own, other_side) - 1  # the last shared step stays, to set the scene
+    skipped = _shared_steps(own, other_side) - 2  # a call and its result stay, to set the scene
     if skipped > 1:
         lines.append(f"[{count(skipped, 'step')} that both sides share]")
         own = own[skipped:]
@@ -75,8 +75,20 @@ def lined_up(pairs: Sequence[CallPair], length: int) -> list[str]:
     """A trajectory's expected calls beside the actual ones, each cut to `length`."""
     rows = [("", "expected", "actual")]
     for pair in pairs:
-        expected = one_line(call_text(pair.expected), length) if pair.expected else "-"
-        actual = one_line(call_text(pair.actual), length) if pair.actual else "-"
         mark = " " if pair.allowed else "!"
+        expected = one_line(_beside(pair.expected, pair.actual), length)
+        actual = one_line(_beside(pair.actual, pair.expected), length)
         rows.append((f"{mark} {pair.status.replace('_', ' ')}", expected, actual))
     return aligned(rows)
+
+
+def _beside(call: ToolCall | None, other: ToolCall | None) -> str:
+    """Where two calls differ, the arguments that they share are left out, so that the difference stays in view."""
+    if call is None:
+        return "-"
+    if other is None or not (isinstance(call.arguments, dict) and isinstance(other.arguments, dict)):
+        return call_text(call)
+    own = {name: value for name, value in call.arguments.items() if not same(value, other.arguments.get(name, MISSING))}
+    if same(call.arguments, other.arguments) or len(own) == len(call.arguments):
+        return call_text(call)
+    return f"{call.name}(… {as_text(own)})"
