@@ -124,3 +124,14 @@ def test_classifier_figures_equal_scikit_learns_on_banking77(project):
         assert [each[name] for each in run["classification"]["classes"]] == pytest.approx(list(column))
     top = run["classification"]["confusions"][0]
     assert top["count"] == list(zip(true, predicted, strict=True)).count((top["expected"], top["predicted"])) > 1
+
+
+@pytest.mark.parametrize("flags", [("--case", "low"), ("--where", 'id == "low"')])
+def test_a_rule_that_the_selection_leaves_with_no_case_is_skipped(project, flags):
+    cases = [{"id": "high", "q": "ok", "metadata": {"priority": "high"}}, {"id": "low", "q": "ok"}]
+    rule = {"id": "urgent", "type": "metadata_pass_rate", "metadata": {"priority": "high"}, "minimum": 1}
+    project.suite(cases=cases, policy={"rules": [rule]})
+    outcome = project.run(*flags)
+    assert outcome.code == 0
+    assert [check["status"] for check in outcome.run["checks"]] == ["passed", "skipped"]
+    assert "skipped" in outcome.out

@@ -97,7 +97,7 @@ class Assessor:
     def _weigh_broken_against_fixed(self, found: Assessment) -> None:
         lost = total_size(found.down, "confirmed")
         gained = total_size(found.up, "confirmed")
-        # Until its samples say otherwise, a case that went from fail to pass is taken to be fixed.
+        # A fix that is not settled yet counts for as much as its samples show, or in full if it has none.
         at_most_gained = gained + total_size(found.up, "open", "errored")
         if exceeds_allowance(lost, at_most_gained):
             self._fail_unless_fixes_hide(found, lost, at_most_gained)

@@ -9,7 +9,7 @@ from promptjury.gate.flips import Flip
 from promptjury.gate.statistics import chance_of_loss
 from promptjury.gate.trends import Losses
 from promptjury.model import figures
-from promptjury.model.comparison import BrokenRule, Comparison, ComparisonOutcome
+from promptjury.model.comparison import BrokenRule, Comparison, ComparisonOutcome, ScoreChange
 
 _FIRST_RUN_ALPHA = 0.025
 """For the whole suite, and as much again for all other concerns together."""
@@ -128,7 +128,6 @@ class Conclusion:
         comparison = self.comparison
         assert comparison.net_change
         lowest_change = comparison.net_change.interval[0]
-        scores_rose = any(score.graded and score.change.interval[0] > 0 for score in comparison.scores)
         is_preferred = comparison.preference is not None and comparison.preference.outcome == "better"
         if lowest_change > 0:
             return "better"
@@ -136,7 +135,14 @@ class Conclusion:
             return "mixed"
         if comparison.unconfirmed and comparison.screen_only:
             return "unknown"
-        return "better" if scores_rose or is_preferred else "same"
+        return "better" if self._scores_that_rose() or is_preferred else "same"
+
+    def _scores_that_rose(self) -> list[ScoreChange]:
+        """None of them count where another score clearly fell."""
+        graded = [score for score in self.comparison.scores if score.graded]
+        if any(score.change.interval[1] < 0 for score in graded):
+            return []
+        return [score for score in graded if score.change.interval[0] > 0]
 
     def reason_of_a_pass(self) -> str:
         comparison = self.comparison
@@ -150,6 +156,10 @@ class Conclusion:
                 return f"no regression against {baseline}; it passes no case under today's assertions either"
             if comparison.outcome == "same":
                 return f"no regression against {baseline} in {count(len(cases), 'case')}"
+            if rose := self._scores_that_rose():
+                return f"better than {baseline}; {rose[0].name} scores {figures.difference(rose[0].change)}"
+            if comparison.preference:
+                return f"better than {baseline}; {comparison.preference.reason}"
 
         counts = f"{comparison.fixed:,} fixed, {comparison.regressed:,} broken"
         if comparison.unconfirmed:

@@ -139,7 +139,7 @@ def _changes_of_flips(found: Assessment) -> dict[int, Change]:
         if flip.state == "cleared":
             changes[position] = "flaky"
         elif flip.case.went_up:
-            changes[position] = "fixed"
+            changes[position] = "fixed" if flip.size else "flaky"
         else:
             changes[position] = "regressed" if flip.state == "confirmed" else "unconfirmed"
     return changes

@@ -25,6 +25,7 @@ _LEAST_STAKE_IN_ERRORS = 1.6
 _SHARE_THAT_REPEATS = 0.6
 _BEYOND_OFFSET = 2.0
 """A loss of this many standard errors among the changed cases is more than the other cases could offset."""
+_CASES_TO_SHOW_STEADINESS = 4
 _PROGRESS_FOR_EACH_ROUND = 0.25
 """The rounds go on while the loss so far is this many standard errors for each of them."""
 
@@ -225,7 +226,8 @@ class TrendTest:
         if self._ran_every_case:
             return False
         losses = self._mean_losses()
-        return not losses.equals(self.trend.first) and losses.standard_errors < _BEYOND_OFFSET
+        is_steady = losses.equals(self.trend.first) and len(losses.by_case) >= _CASES_TO_SHOW_STEADINESS
+        return not is_steady and losses.standard_errors < _BEYOND_OFFSET
 
     def _mean_losses(self) -> Losses:
         """A gain in the first run stands until fresh samples say otherwise. A loss counts only once they show it."""

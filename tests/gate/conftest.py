@@ -1,0 +1,1 @@
+from support.two_prompts import model  # noqa: F401
