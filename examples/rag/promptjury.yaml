@@ -1,4 +1,6 @@
-defaults:
-  judge: openai/gpt-5.4-mini
 providers:
-  help_desk: {type: python, function: "app.help_desk:answer"}
+  help_desk:
+    type: python
+    function: help_desk.answering:answer
+    python: .venv/bin/python
+    setup: [python, -m, help_desk.indexing]

@@ -1,0 +1,1 @@
+"""Answers a shop's customers from its handbook."""
