@@ -69,7 +69,9 @@ class Baselines(ABC):
 
     def _new(self, why: str) -> Pairing:
         """The baseline does not have this suite, prompt or model."""
-        return self._exempt(why)
+        pairing = self._exempt(why)
+        pairing.comparison.is_new = True
+        return pairing
 
     def _unavailable(self, why: str) -> Pairing:
         """There should be something to compare with, so the comparison is inconclusive."""

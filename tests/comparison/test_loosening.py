@@ -1,0 +1,227 @@
+"""A change that makes the gate easier to pass is always said to do so."""
+
+import pytest
+from support.two_prompts import CASES
+
+SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}, "b": {"type": "string"}}, "required": ["a", "b"]}
+CASE = {"id": "a", "q": "ok", "want": "ok", "metadata": {"priority": "high", "author": "x"}}
+OTHER_CASE = CASE | {"id": "b", "q": "ok too"}
+KEYS = {"cases": [CASE, OTHER_CASE], "assertions": [{"type": "contains", "value": "{{want}}"}]}
+KNOWN = {"id": "a", "reason": "Not written yet"}
+
+
+def prompt(**keys):
+    return {"prompt": {"template": "{{q}}", **keys}}
+
+
+def regression(**keys):
+    return {"verdict": {"regression": keys}}
+
+
+def edited(**fields):
+    return {"cases": [CASE | fields, OTHER_CASE]}
+
+
+def judged(text):
+    judge = {"alias": "j", "prompt": {"template": text}}
+    return {"judges": [judge], "assertions": [{"kind": "expression", "expression": "has(judge.j)"}]}
+
+
+def tool(returns, **keys):
+    return prompt(tools=[{"name": "look_up", "parameters": {"type": "object"}, "returns": returns}], **keys)
+
+
+def calibrated(minimum):
+    assertions = [{"type": "contains", "value": "ok", "label": "fine"}]
+    return {"assertions": assertions, "calibration": {"assertion": "fine", "label": "id == 'a'", "minimum": minimum}}
+
+
+def by_priority():
+    return {
+        "policy": {"rules": [{"id": "p", "type": "metadata_pass_rate", "metadata": {"priority": "high"}, "minimum": 1}]}
+    }
+
+
+def reading_vars(word):
+    return prompt(vars={"word": word}) | {"assertions": [{"type": "contains", "value": "{{word}}"}]}
+
+
+def loosened(project, *flags):
+    outcome = project.run("--baseline", "HEAD", *flags)
+    assert outcome.code != 2, outcome.err
+    return outcome.report["runs"][0]["comparison"]["loosened"]
+
+
+LOW = {"priority": "low", "author": "x"}
+CRITICAL = regression(critical="metadata.priority == 'high'")
+LOOSER = {
+    "a regression no longer fails": ({}, {"verdict": {"passing_threshold": 1, "regression": "off"}}),
+    "fell from 3 to 1": ({"sampling": {"samples": 3}}, {}),
+    "under the reducer any": ({}, {"sampling": {"samples": 3, "reducer": "any"}}),
+    "of which one must pass": tuple({"sampling": {"samples": n, "reducer": "any"}} for n in (2, 5)),
+    "no local/n": (prompt(model=["local/m", "local/n"]), {}),
+    "what the assertions read was edited in 1 case (a)": ({}, edited(want="o")),
+    "the input was edited in 1 case (a)": ({}, edited(q="Say ok")),
+    "the prompt of the judge j was changed": (judged("Be strict"), judged("Be kind")),
+    "the output schema no longer": (prompt(output_schema=SCHEMA), prompt(output_schema=SCHEMA | {"required": ["a"]})),
+    "`vars` that the assertions read were edited (word)": (reading_vars("ok"), reading_vars("o")),
+    "metadata that the gate reads was edited in 1 case (a)": (by_priority(), by_priority() | edited(metadata=LOW)),
+    "1 case no longer critical (a)": (CRITICAL, CRITICAL | edited(metadata=LOW)),
+    "not every case is critical": (regression(critical=True), regression(mode="fail")),
+    "no longer compared by priority": (regression(slices=["priority"]), regression(mode="fail")),
+    "`max_score_drop` rose from 5 to 50": ({}, regression(max_score_drop=50)),
+    "`max_cost_increase` was removed": (regression(max_cost_increase=0.1), regression(mode="fail")),
+    "`max_calls`": ({}, regression(max_calls=2)),
+    "`prefer` was removed": (regression(prefer={"rubric": "Which is better?"}), regression(mode="fail")),
+    "1 known failure added (a)": ({}, {"known_failures": [KNOWN]}),
+    "allowed for longer (a)": ({"known_failures": [KNOWN | {"until": "2100-01-01"}]}, {"known_failures": [KNOWN]}),
+    "`transform` was added": ({}, {"transform": "'ok'"}),
+    "`calibration` was changed": (calibrated(0.9), calibrated(0.1)),
+    "the answers of 1 tool were changed (look_up)": (tool("late"), tool("ok")),
+    "`max_steps` rose from 8 to 20": (tool("ok"), tool("ok", max_steps=20)),
+    "`conversation` was changed": tuple({"conversation": {"turns": turns}} for turns in ("['a', 'ok']", "['ok']")),
+}
+NO_LOOSER = {
+    "a new case": ({}, {"cases": [*KEYS["cases"], CASE | {"id": "c", "q": "ok three"}]}),
+    "a new id": ({}, edited(id="renamed")),
+    "a new assertion": ({}, {"assertions": [*KEYS["assertions"], {"type": "not_contains", "value": "x"}]}),
+    "a description": ({}, {"description": "Greets"}),
+    "metadata that nothing reads": ({}, edited(metadata={"priority": "high", "author": "y"})),
+    "vars of the prompt alone": (prompt(vars={"tone": "a"}), prompt(vars={"tone": "b"})),
+    "a stricter schema": (prompt(output_schema=SCHEMA), prompt(output_schema=SCHEMA | {"maxProperties": 2})),
+    "a known failure removed": ({"known_failures": [KNOWN]}, {}),
+    "stricter rules": (
+        {},
+        {"verdict": {"passing_threshold": 1, "regression": {"critical": True, "max_score_drop": 1}}},
+    ),
+}
+
+
+@pytest.mark.parametrize("said", LOOSER)
+def test_a_looser_suite_is_pointed_out(project, said):
+    before, after = LOOSER[said]
+    project.suite(**KEYS | before)
+    project.commit()
+    project.suite(**KEYS | after)
+    assert said in "; ".join(loosened(project))
+
+
+@pytest.mark.parametrize("change", NO_LOOSER)
+def test_a_suite_that_is_no_looser_gets_no_such_line(project, change):
+    before, after = NO_LOOSER[change]
+    project.suite(**KEYS | before)
+    project.commit()
+    project.suite(**KEYS | after)
+    assert loosened(project) == []
+
+
+def test_selecting_cases_loosens_nothing(project):
+    project.suite(**KEYS | CRITICAL)
+    project.commit()
+    assert loosened(project, "--case", "a") == []
+
+
+def test_each_looser_check_gets_a_line(model):
+    checks = [{"type": "contains", "value": "ok"}, {"type": "not_contains", "value": "x", "label": "polite"}]
+    rules = [
+        {"id": "most", "type": "overall_pass_rate", "minimum": 0.9},
+        {"id": "quick", "type": "average_latency_ms", "maximum": 9e4},
+    ]
+    model.prompt("old", verdict={"passing_threshold": 0.9}, assertions=checks, policy={"rules": rules})
+    model.project.commit()
+    policy = {"rules": [rules[0] | {"minimum": 0.8}]}
+    model.prompt("old", verdict={"passing_threshold": 0.5}, cases=CASES[:10], policy=policy)
+    assert model.check().run["comparison"]["loosened"] == [
+        "the passing threshold fell from 0.9 to 0.5",
+        "the minimum of the rule most fell from 0.9 to 0.8",
+        "the rule quick was removed, or measures something else",
+        "1 assertion of the suite removed or changed (polite)",
+        "2 cases removed (c10, c11)",
+    ]
+
+
+@pytest.mark.parametrize("file", ["checks.py", "loosening_rules.py"])
+def test_an_edit_to_a_plugin_or_to_what_it_imports_is_pointed_out(project, file):
+    project.write("checks.py", "from loosening_rules import WORD\n")
+    project.write("loosening_rules.py", "WORD = 'ok'\n")
+    project.configure(plugins=["checks.py"])
+    project.suite()
+    project.commit()
+    project.write(file, project.read(file) + "WORD = ''\n")
+    assert loosened(project) == [f"code that grades was changed ({file})"]
+
+
+def test_an_edit_to_the_script_of_a_command_assertion_is_pointed_out(project):
+    project.write("check.sh", """echo '{"passed": false}'""")
+    project.suite(assertions=[{"type": "command", "command": ["sh", "check.sh"]}])
+    project.commit()
+    project.write("check.sh", """echo '{"passed": true}'""")
+    assert loosened(project) == ["code that grades was changed (check.sh)"]
+
+
+def test_another_deployment_for_the_judge_is_pointed_out(project):
+    def configure(path):
+        project.configure(providers={"grader": {"type": "openai-compatible", "base_url": project.server.url + path}})
+
+    configure("")
+    project.suite(assertions=[{"type": "rubric_judge", "rubric": "Is it kind?", "provider_id": "grader/j"}])
+    project.commit()
+    configure("/lenient")
+    assert loosened(project) == ["the entry of the provider grader, which judges, was changed"]
+
+
+def test_a_new_recording_in_place_of_the_model_is_pointed_out(project):
+    project.suite()
+    project.commit()
+    project.run("--record", "replies.jsonl")
+    project.configure(replay="replies.jsonl")
+    assert loosened(project) == ["a recording now answers in place of the models"]
+
+
+def test_a_prompt_that_is_no_longer_tested_is_pointed_out(project):
+    prompts = [{"label": label, "template": label + " {{q}}"} for label in ("short", "long")]
+    project.suite(prompt=prompts)
+    project.commit()
+    project.suite(prompt=prompts[:1])
+    assert loosened(project) == ["fewer prompts are tested (no long)"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"baseline": "twin"}, "the application app is now compared with twin, and not with the baseline's code"),
+        ({"sources": ["main.py"]}, "fewer files count as the `sources` of app"),
+        ({"link": ["ignored-build"]}, "the baseline of app now shares files with this change (ignored-build)"),
+    ],
+)
+def test_a_change_to_what_an_application_is_compared_with_is_pointed_out(shop, keys, said):
+    shop.break_one_case()
+    entry = {"type": "python", "function": "main:answer"}
+    shop.project.configure(providers={"app": entry | keys, "twin": entry})
+    assert loosened(shop.project) == [said]
+
+
+def test_removing_the_baseline_of_a_server_is_pointed_out(shop):
+    entry = {"type": "http", "url": shop.project.server.url, "body": {"messages": [{"content": "ok"}], "model": "m"}}
+    shop.project.configure(providers={"app": entry | {"baseline": "old"}, "old": entry})
+    shop.project.commit()
+    shop.project.configure(providers={"app": entry})
+    assert loosened(shop.project) == ["the application app is no longer compared"]
+
+
+@pytest.mark.parametrize("new_path", ["archive/s.eval.yaml", "evals/s.eval.yaml.disabled", "evals/.old/s.eval.yaml"])
+def test_a_suite_that_is_put_away_counts_as_removed(project, new_path):
+    project.suite()
+    project.suite("kept", cases=[{"id": "b", "q": "ok too"}])
+    project.commit()
+    (project.root / new_path).parent.mkdir(exist_ok=True)
+    project.git("mv", "evals/s.eval.yaml", new_path)
+    assert "1 suite removed (s)" in project.run("--baseline", "HEAD").out
+
+
+def test_a_suite_that_is_deleted_outside_evals_counts_as_removed(project):
+    project.write("checks/a.eval.yaml", project.suite().read_text())
+    project.write("checks/b.eval.yaml", project.suite(cases=[{"q": "ok too"}]).read_text())
+    project.commit()
+    (project.root / "checks/b.eval.yaml").unlink()
+    assert "1 suite removed (b)" in project.run("checks", "--baseline", "HEAD").out
