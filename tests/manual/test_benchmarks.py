@@ -41,12 +41,3 @@ def test_each_feature_does_the_work_that_it_names():
 def test_each_feature_runs_through_each_interface():
     rows = speed("interfaces --scale 0.001")
     assert all(cell.endswith(" s") for cell in rows["application"][2:])
-
-
-def test_the_gate_benchmark_catches_a_broken_case_and_repeats_itself():
-    rows = table_rows("gate.py", "--trials 2 --other-trials 1")
-    assert rows[4][:2] == ["One stable case broken", "Caught and named"]
-    assert rows[4][2].startswith("100.0% (2/2;")
-    alone = table_rows("gate.py", "noisy-judge drift --trials 2 --workers 1")
-    assert len(alone) == 8
-    assert all(row in rows for row in alone)

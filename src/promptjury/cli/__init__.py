@@ -7,7 +7,7 @@ import signal
 import sys
 
 # Each module adds its commands, in the order that `--help` lists them.
-from promptjury.cli import running, github, setup, convert, rendering, inspecting, versions  # noqa: F401  # isort: skip
+from promptjury.cli import running, github, accept, setup, convert, rendering, inspecting, versions  # noqa: F401  # isort: skip
 from promptjury.cli.app import app
 
 _CRASH_EXIT_CODE = 3
