@@ -61,10 +61,11 @@ class ModelClient:
         """Raises CallError. The user's code is never replayed, because a change to it must show."""
 
         async def run() -> Reply:
-            result = await self.pool.code_runner(project.root).call(code, value)
+            result = await self.pool.code_runner(project).call(code, value)
             return Reply("returned", metadata={"result": result})
 
-        key = digest([str(project.root), code, value, call_id.sample])
+        version = None if cache == "off" else project.codebase.version()
+        key = digest([version, code, value, call_id.sample])
         response = await self._fetch(key, run, call_id, cache, usable=None)
         return response.reply.metadata["result"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptjury.project.project import Project
-from promptjury.providers import Provider, open_provider
+from promptjury.providers import Provider
 
 if TYPE_CHECKING:
     from promptjury.providers.applications.code import CodeRunner
@@ -36,15 +36,16 @@ class Pool:
         """The connection for PROVIDER/MODEL or an application's name, by the project's own entry."""
         name = model.partition("/")[0]
         if (project, name) not in self._by_name:
-            provider = open_provider(name, project.config.providers, project.root)
+            provider = project.open_provider(name)
             self._by_name[project, name] = self._shared(provider) or self._connect(provider)
         return self._by_name[project, name]
 
-    def code_runner(self, root: Path) -> "CodeRunner":
+    def code_runner(self, project: Project) -> "CodeRunner":
+        root = project.root
         if root not in self._code_runners:
             from promptjury.providers.applications.code import CodeRunner
 
-            self._code_runners[root] = CodeRunner(root)
+            self._code_runners[root] = CodeRunner(project.codebase)
         return self._code_runners[root]
 
     async def aclose(self) -> None:

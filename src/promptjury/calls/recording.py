@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from promptjury.calls.call_id import CANDIDATE, CallId, Stage
@@ -28,6 +28,8 @@ class RecordedCall(Struct, frozen=True, kw_only=True):
     provider: str
     request: Request
     reply: Reply
+    code: str | UnsetType = UNSET
+    """For an application that promptjury runs, a digest of the code that gave the reply."""
 
 
 class NotRecorded(CallError):
@@ -73,9 +75,14 @@ class Replay:
     def answer(self, call: CallId, provider: Provider, request: Request) -> Reply:
         """Raises NotRecorded."""
         key = _key(call, provider.name, request)
-        matches = self._replies.get(key)
+        matches = _from_this_code(self._replies.get(key, {}), provider)
         if not matches and call.side == "base" and call.stage == "screen":
-            matches = self._base_replies.get(key)
+            matches = _from_this_code(self._base_replies.get(key, {}), provider)
+        if not matches and key in self._replies:
+            raise NotRecorded(
+                f"the recording was made from other code than `{provider.name}` now has. Record it again with "
+                "--record. If the files that changed are not part of the application, list its own under `sources`"
+            )
         if not matches:
             raise NotRecorded(self._explain_miss(call, provider.name, request))
         recorded = matches.get(call) or next(iter(matches.values()))
@@ -100,6 +107,10 @@ def _key(call: CallId, provider: str, request: Request) -> str:
     """A first sample answers for either side. A further sample is evidence for its own side alone."""
     side = None if call.stage == "screen" else call.side
     return fingerprint(request, provider, call.stage, side, call.sample)
+
+
+def _from_this_code(matches: dict[CallId, RecordedCall], provider: Provider) -> dict[CallId, RecordedCall]:
+    return {call: each for call, each in matches.items() if each.code is UNSET or each.code == provider.code_version}
 
 
 def _index(calls: Iterable[RecordedCall]) -> dict[str, dict[CallId, RecordedCall]]:
@@ -141,6 +152,7 @@ class Recorder:
 
     def add(self, call: CallId, provider: Provider, request: Request, reply: Reply) -> None:
         recorded = RecordedCall(call=call, provider=provider.name, request=request, reply=replace(reply, retries=0))
+        recorded = replace(recorded, code=provider.code_version or UNSET)
         self._new_lines[call, fingerprint(request)] = hide_secrets_in_bytes(msgspec.json.encode(recorded))
 
     def save(self, runs: Iterable[Run]) -> None:

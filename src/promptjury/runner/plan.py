@@ -7,16 +7,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from promptjury.common.values import digest
-from promptjury.comparison.baselines import Baselines
+from promptjury.comparison.sides import Baselines
 from promptjury.grading.pairwise import input_fields
 from promptjury.model.calibration import CalibrationResult
-from promptjury.model.comparison import Comparison
 from promptjury.model.gate import Gate
 from promptjury.model.run import Run
 from promptjury.model.snapshot import Snapshot
 from promptjury.model.suite import Prompt, Suite
 from promptjury.model.summary import Summary
-from promptjury.model.variant import Baseline, Variant
+from promptjury.model.variant import Variant
 from promptjury.project.git import head_commit
 from promptjury.project.project import Project
 from promptjury.runner.options import Options
@@ -51,22 +50,16 @@ def plan(
             if not suite.cases:
                 continue
             gate = replace(suite.gate, regression=options.regression or suite.gate.regression)
-            baseline, comparison = _pair(suite, model, gate, options, baselines)
+            baseline = None
+            comparison = None
+            if baselines and options.regression != "off":
+                baseline, comparison = baselines.pair(
+                    suite, model, model_chosen=bool(options.model), regression=options.regression
+                )
             snapshot = Snapshot(suite=suite, model=model, baseline=baseline)
             run = _new_run(snapshot, gate, options, commit, started_at)
             summary = Summary(total=len(positions_of(run, snapshot)))
             yield PlannedRun(replace(run, comparison=comparison, summary=summary), snapshot)
-
-
-def _pair(
-    suite: Suite, model: str, gate: Gate, options: Options, baselines: Baselines | None
-) -> tuple[Baseline | None, Comparison | None]:
-    if baselines is None or options.regression == "off":
-        return None, None
-    baseline, comparison = baselines.pair(suite, model, model_chosen=bool(options.model))
-    if gate.regression == "off":  # this very change may have set that, so keep how it loosens the gate
-        baseline, comparison = baselines.exempt("the suite has `regression: off`", comparison.loosened)
-    return baseline, replace(comparison, gating=gate.regression_mode == "fail" and not comparison.exempt)
 
 
 def _new_run(snapshot: Snapshot, gate: Gate, options: Options, commit: str | None, started_at: datetime) -> Run:
@@ -106,7 +99,7 @@ def _suite_digest(snapshot: Snapshot, gate: Gate, prompt_digest: str, grading_di
     suite = snapshot.suite
     baseline: object = snapshot.baseline
     if isinstance(baseline, Variant):
-        baseline = [_prompt_content(baseline.prompt), baseline.model]
+        baseline = [_prompt_content(baseline.prompt), baseline.model, baseline.commit]
     cases = [
         (case.id, case.digest, case.metadata, [spec.definition for spec in case.assertions]) for case in suite.cases
     ]
