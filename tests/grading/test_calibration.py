@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import sys
 
 import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
@@ -135,3 +136,9 @@ def test_the_matrix_and_kappa_on_llmbar_are_those_of_scikit_learn(project, calib
     cells = ("both_fail", "wrongly_passed", "wrongly_failed", "both_pass")
     assert [calibration["matrix"][cell] for cell in cells] == list(confusion_matrix(people, verdicts).ravel())
     assert calibration["kappa"] == round(cohen_kappa_score(people, verdicts), 4)
+
+
+def test_a_command_is_not_given_the_label(project, calibrate):
+    script = "import json, sys; print(json.dumps('human' not in json.load(sys.stdin)['case']))"
+    calibrate([("good", 90)], {"type": "command", "label": "quality", "command": [sys.executable, "-c", script]})
+    assert project.run().statuses == ["passed"]

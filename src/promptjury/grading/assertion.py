@@ -15,8 +15,7 @@ from promptjury.common.settings import JsonObject
 from promptjury.common.values import clip, digest
 from promptjury.grading.bindings import template_values
 from promptjury.grading.context import Context
-from promptjury.grading.definitions import expressions_in, field_name, models_in, runs_code, template_keys
-from promptjury.grading.definitions import type_of as type_of  # MOVED
+from promptjury.grading.definitions import expressions_in, field_name, models_in, runs_code, template_keys, type_of
 from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
 from promptjury.grading.metric import CommonKeys, Grade, Metric, ScoredMetric
 from promptjury.grading.metrics.group import Group, MemberResult
@@ -26,7 +25,6 @@ from promptjury.grading.transforms import Transform, apply_transform
 from promptjury.model.grades import AssertionResult, AssertionStatus
 from promptjury.templating import TemplateError, TreeTemplate
 
-TEMPLATED_KEYS = ("value", "expected", "rubric", "context", "name", "arguments")  # MOVED
 _SCORE_TOLERANCE = 0.01
 """Floating point can put a plugin's score this far outside 0 to 100."""
 
@@ -120,9 +118,6 @@ class Assertion:
         result.members = tuple(member.result for member in members)
         result.judges = (*context.judges.calls, *(call for member in result.members for call in member.judges))
         return MemberResult(result, bad_answer)
-
-    def preview(self, context: Context) -> Metric | None:  # MOVED
-        return self.metric_for(context, unknown=("output", "response"))
 
     def ungraded(self, reason: str) -> AssertionResult:
         """Its result for an attempt that has nothing to grade."""

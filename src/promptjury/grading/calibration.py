@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from promptjury.cel import EvaluationError, ExpressionError, compile_expression
 from promptjury.common.problems import Problem, Source, suggest
-from promptjury.common.values import MISSING, as_text, dig, quote
+from promptjury.common.values import MISSING, dig, quote
 from promptjury.grading.assertion import Assertion
-from promptjury.grading.case_paths import CasePath, read_by_expressions, read_by_prompt, read_by_template
+from promptjury.grading.case_paths import CasePath, read_by_expressions, read_by_prompt, read_by_strings
 from promptjury.grading.definitions import expressions_in, judges_read, templates_in
 from promptjury.model.suite import AssertionSpec, Case, Suite
 from promptjury.targets.bindings import case_bindings
-from promptjury.templating import TreeTemplate
 
 
 def human_verdict(suite: Suite, case: Case) -> bool | None:
@@ -93,7 +92,7 @@ def _paths_shown(suite: Suite, spec: AssertionSpec) -> set[CasePath]:
     if suite.transform:
         expressions.append(suite.transform.text)
     templates = [key.value for key in templates_in(spec.definition)]
-    paths = read_by_expressions(expressions) | read_by_template(TreeTemplate(templates).variables, as_text(templates))
+    paths = read_by_expressions(expressions) | read_by_strings(templates)
     for alias in judges_read(spec.definition, suite.judges):
         paths |= read_by_prompt(suite.judges[alias])
     return paths | read_by_prompt(suite.prompt)

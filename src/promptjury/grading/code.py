@@ -36,20 +36,23 @@ class CodeKeys(Settings):
             raise ValueError("`command` is not a template. The command reads the whole case on its standard input.")
         return self
 
+    @property
+    def code(self) -> UserCode:
+        command = tuple(self.command) if self.command else None
+        return UserCode(function=self.function, command=command, persistent=self.persistent)
+
     async def run(self, context: Context) -> Any:
         """Gives the attempt to the code, and returns its answer. Raises GradingError."""
-        command = tuple(self.command) if self.command else None
         attempt = {
             "output": context.value if context.is_transformed else context.output,
-            "case": context.case,
+            "case": {name: value for name, value in context.case.items() if name not in context.label_fields},
             "prompt": context.rendered_input,
             "messages": [message_as_json(message) for message in context.messages],
             "provider": context.provider,
             "response": context.response,
             "config": self.config,
         }
-        code = UserCode(function=self.function, command=command, persistent=self.persistent)
-        answer = await context.judges.run_code(code, attempt)
+        answer = await context.judges.run_code(self.code, attempt)
         if isinstance(answer, dict) and answer.get("error"):
             message = hide_secrets_in_error(as_text(answer["error"]))
             raise GradingError(f"the code reported an error: {clip(message, MESSAGE_CHARACTERS)}")

@@ -27,8 +27,10 @@ class Context:
     """The reference answer. In a suite, it is the case's `expected` field."""
     metadata: dict[str, Any] = field(default_factory=dict)
     """The case's metadata."""
-    hidden_fields: frozenset[str] = frozenset()
-    """The fields that hold a stored output or people's label. They are never taken for the case's input."""
+    output_fields: frozenset[str] = frozenset()
+    """The fields that hold a stored output."""
+    label_fields: frozenset[str] = frozenset()
+    """The fields that hold people's label in a calibration. No judge may see them."""
     prompt_template: str | None = None
     """The prompt before its variables were filled in."""
     prompt_version: str | None = None
@@ -50,11 +52,6 @@ class Context:
     """Makes the calls that the metric's fields declare."""
     transformed_value: Any = MISSING
     """The value of the `transform` that took the place of the output."""
-
-    panel: Any = None  # MOVED
-
-    def __post_init__(self) -> None:  # MOVED
-        self.judges = self.panel or self.judges
 
     @cached_property
     def json(self) -> Any:

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 from pydantic.alias_generators import to_snake
 
 from promptjury.cel import ExpressionError, compile_expression
-from promptjury.common.mistakes import KeyPath
+from promptjury.common.mistakes import KeyPath, read_settings
 from promptjury.common.problems import Problem
 from promptjury.common.settings import JsonObject
+from promptjury.grading.code import CodeKeys
 from promptjury.grading.fields import ExpressionRole, MembersRole, ModelRole, ResultType, key_roles
 from promptjury.grading.metric import Metric
 from promptjury.grading.registry import get_metric
+from promptjury.model.code import UserCode
 from promptjury.model.suite import AssertionSpec, Case, Suite
 
 
@@ -102,13 +104,20 @@ def models_in(definition: JsonObject) -> list[ModelKey]:
     return models
 
 
-def runs_code(definition: JsonObject) -> bool:
-    """Whether it names a command or a function to run."""
+def code_in(definition: JsonObject) -> list[UserCode]:
+    """The commands and functions that it runs, as checks or as transforms."""
+    written = []
     for found in _walk(definition):
-        transform = found.keys.get("transform")
-        if found.metric_class.runs_code or (transform and isinstance(transform.value, dict)):
-            return True
-    return False
+        values = {name: key.value for name, key in found.keys.items()}
+        if issubclass(found.metric_class, CodeKeys):
+            written.append({name: value for name, value in values.items() if name in CodeKeys.model_fields})
+        if isinstance(values.get("transform"), dict):
+            written.append(values["transform"])
+    return [read_settings(CodeKeys, keys).code for keys in written]
+
+
+def runs_code(definition: JsonObject) -> bool:
+    return bool(code_in(definition))
 
 
 def judges_read(definition: JsonObject, aliases: Iterable[str]) -> set[str]:

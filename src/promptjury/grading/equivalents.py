@@ -20,7 +20,7 @@ _EQUIVALENTS = {
     "latency": "type: expression, expression: response.latency_ms <= LIMIT",
     "cost": "type: expression, expression: response.cost_usd <= LIMIT",
     "finish-reason": "type: expression, expression: response.finish_reason == 'REASON'",
-    "word-count": r"type: regex, value: '^\s*(\S+(\s+|$)){MIN,MAX}$'",
+    "word-count": r"type: regex, value: '\A\s*+(?:\S++\s*+){MIN,MAX}\Z'",
     "llm-rubric": "type: rubric_judge, rubric: TEXT",
     "model-graded-closedqa": "type: rubric_judge, rubric: TEXT",
     "g-eval": "type: rubric_judge, rubric: TEXT, threshold: 70",
@@ -30,7 +30,8 @@ _EQUIVALENTS = {
     "assert-set": "type: group, assertions: [...]",
 }
 _SECOND_FORMS = {
-    "equals": "Where the value is JSON, write `{type: expression, expression: json(output) == VALUE}`.",
+    "equals": "Where the value is JSON, write `{type: schema, strict: true, schema: {const: VALUE}}`.",
+    "regex": r"For JavaScript's `$`, write `\Z`.",
     "is-json": "Where the value is a schema, add it as `schema`.",
     "contains-json": "Where the value is a schema, add it as `schema`.",
 }
@@ -44,6 +45,9 @@ _NEAREST = {
     "conversation-relevance": "type: rubric_judge, template: relevance",
     "trajectory:goal-success": "type: rubric_judge, rubric: TEXT",
     "rouge-n": "type: similar, method: rouge_l, value: TEXT",
+    "rouge-l": "type: similar, method: rouge_l, value: TEXT",
+    "rouge-s": "type: similar, method: rouge_l, value: TEXT",
+    "agent-rubric": "type: rubric_judge, rubric: TEXT",
     "tool-call-f1": "type: trajectory, match: unordered, expected: [TOOL, ...]",
     "is-refusal": "type: rubric_judge, rubric: The output declines the request.",
 }

@@ -36,7 +36,7 @@ def input_fields(context: Context) -> dict[str, Any]:
 
 def candidate_fields(context: Context) -> dict[str, Any]:
     """The fields that might be the case's input."""
-    excluded = {*RESERVED_FIELDS, "expected", *context.hidden_fields}
+    excluded = {*RESERVED_FIELDS, "expected", *context.output_fields, *context.label_fields}
     return {name: value for name, value in context.variables.items() if name not in excluded}
 
 

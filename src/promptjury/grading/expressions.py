@@ -15,8 +15,8 @@ from promptjury.grading.judges import Verdict
 from promptjury.grading.threads import run_unblocking
 from promptjury.model.messages import Message
 from promptjury.model.suite import MessageTemplate, Prompt
-from promptjury.targets.rendering import build_request, variables_of
-from promptjury.templating import TemplateError, compile_template
+from promptjury.targets.rendering import build_request, render_part, variables_of
+from promptjury.templating import TemplateError
 
 
 async def evaluate(source: str, context: Context) -> Any:
@@ -79,7 +79,7 @@ async def _render(part: MessageTemplate, prompt: Prompt, context: Context) -> tu
     else:
         values = {name: await evaluate(expression.text, context) for name, expression in part.inputs.items()}
     try:
-        return (Message(part.role or "user", compile_template(part.text, part.syntax).render(prompt.vars | values)),)
+        return render_part(part, prompt.vars | values)
     except Problem as problem:
         if isinstance(problem, TemplateError) and problem.missing and "output" in variables:
             raise BadAnswer(problem.message) from None

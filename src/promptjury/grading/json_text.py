@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any
 
 from promptjury.cel.json_text import decode_json, fenced_blocks
-from promptjury.cel.json_text import read_json as read_json  # MOVED
 from promptjury.common.values import too_deep, well_formed
 
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[-\d"\[\]{tfn]')

@@ -156,7 +156,3 @@ def _remedy(error: CallError, request: Request) -> str:
     if isinstance(error, Rejected) and request.output_schema:
         return ". If its server cannot give structured output, set `structured_output: false` on the judge"
     return ""
-
-
-def SuiteJudges(_: Any, default: str | None) -> str | None:  # MOVED
-    return default

@@ -11,7 +11,6 @@ from promptjury.common.problems import Problem
 from promptjury.common.settings import Settings
 from promptjury.grading.context import Context
 from promptjury.grading.fields import ScoreBound, Verbatim
-from promptjury.grading.fields import check_score_bound as check_score_bound  # MOVED
 from promptjury.grading.transforms import Transform
 from promptjury.model.grades import CallPair, Leaf
 from promptjury.model.messages import Request
@@ -40,7 +39,9 @@ class CommonKeys(Settings):
 
     label: Verbatim[str | None] = Field(None, description="Names the assertion in reports and policies.")
     negate: Verbatim[bool] = Field(False, description="Pass where the comparison fails.")
-    weight: Verbatim[float] = Field(1, ge=0, description="Its weight in the score. At 0, it is shown but cannot fail.")
+    weight: Verbatim[float] = Field(
+        1.0, ge=0, description="Its weight in the score. At 0, it is shown but cannot fail."
+    )
     turn: Verbatim[int | None] = Field(None, ge=1, description="The turn of a conversation to grade, from 1.")
     transform: Transform | None = Field(None, description="CEL, or code, whose value is graded in place of the output.")
 
@@ -51,8 +52,6 @@ class Metric(CommonKeys):
     type: ClassVar[str]
     quick: ClassVar[bool] = False
     """Set by `@metric`: grading a short output takes no noticeable time."""
-    runs_code: ClassVar[bool] = False
-    """The assertion itself names code to run."""
     compares_literally: ClassVar[bool] = False
     """It looks for its keys' text in the output, so a template that was never filled in shows as a failure."""
 
@@ -87,7 +86,7 @@ class Metric(CommonKeys):
 class ScoredMetric(Metric):
     """A metric that gives a score, and passes where the score meets a threshold."""
 
-    threshold: ScoreBound = Field(80, description="The lowest score that passes, from 0 to 100.")
+    threshold: ScoreBound = Field(80.0, description="The lowest score that passes, from 0 to 100.")
 
     @property
     def lowest_passing_score(self) -> float | None:

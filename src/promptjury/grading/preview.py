@@ -1,14 +1,12 @@
 """The context in which assertions see a case, before and after it has an answer."""
 
-from typing import Any
-
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.grading.case_paths import field_names, read_by_expressions
 from promptjury.grading.context import Context
 from promptjury.grading.json_schema import Schema
 from promptjury.model.messages import Message, Reply
-from promptjury.model.suite import Case, Suite
+from promptjury.model.suite import Case, Expression, Suite
 from promptjury.model.transcript import Transcript, Turn
 from promptjury.targets.rendering import Rendered
 from promptjury.targets.users import scripted_turns
@@ -18,14 +16,16 @@ def case_context(
     suite: Suite, case: Case, rendered: Rendered, schema: Schema | None, transcript: Transcript
 ) -> Context:
     fields = case.fields_with(suite.prompt.vars)
-    hidden = _hidden_fields(suite)
+    output_fields = _fields_read(suite.output)
+    label_fields = _fields_read(suite.calibration.label if suite.calibration else None)
     reply = transcript.reply
     return Context(
         reply.text,
         variables=fields,
-        expected=None if "expected" in hidden else fields.get("expected"),
+        expected=None if "expected" in output_fields | label_fields else fields.get("expected"),
         metadata=case.metadata,
-        hidden_fields=hidden,
+        output_fields=output_fields,
+        label_fields=label_fields,
         rendered_input=rendered.text,
         inputs=rendered.inputs,
         messages=transcript.opening,
@@ -45,14 +45,8 @@ def preview_context(suite: Suite, case: Case, rendered: Rendered, schema: Schema
     return case_context(suite, case, rendered, schema, transcript)
 
 
-def _hidden_fields(suite: Suite) -> frozenset[str]:
-    """The fields that hold the stored output or people's label."""
-    expressions = []
-    if suite.output:
-        expressions.append(suite.output.text)
-    if suite.calibration:
-        expressions.append(suite.calibration.label.text)
-    return field_names(read_by_expressions(expressions))
+def _fields_read(expression: Expression | None) -> frozenset[str]:
+    return field_names(read_by_expressions([expression.text])) if expression else frozenset()
 
 
 def _most_turns(suite: Suite, case: Case, rendered: Rendered) -> int:
@@ -67,7 +61,3 @@ def _most_turns(suite: Suite, case: Case, rendered: Rendered) -> int:
         return limits.TURNS
     opens_with_question = bool(rendered.messages) and rendered.messages[-1].role == "user"
     return max(turns + 1 if opens_with_question else turns, 1)
-
-
-def context_of(prompt: Any, case: Case, rendered: Rendered, schema: Schema | None, reply: Reply) -> Context:  # MOVED
-    return preview_context(Suite(name="", source=case.source, argument="", prompt=prompt), case, rendered, schema)

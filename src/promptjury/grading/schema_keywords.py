@@ -49,7 +49,12 @@ def dialect_of(schema: JsonObject, subschemas: Sequence[JsonObject]) -> Any:
 
 @cache
 def _with_our_keywords(dialect: Any) -> Any:
-    keywords: dict[str, Keyword] = {"pattern": _pattern, "multipleOf": _multiple_of}
+    keywords: dict[str, Keyword] = {
+        "pattern": _pattern,
+        "multipleOf": _multiple_of,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _after_pattern_properties(dialect.VALIDATORS["additionalProperties"]),
+    }
     for name in _REJECT_NULL:
         if name in dialect.VALIDATORS:
             keywords[name] = _unless_nullable(dialect.VALIDATORS[name])
@@ -59,6 +64,31 @@ def _with_our_keywords(dialect: Any) -> Any:
 def _pattern(validator: Any, pattern: str, value: Any, schema: JsonObject) -> Iterator[ValidationError]:
     if isinstance(value, str) and not pattern_matches(pattern, value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _pattern_properties(
+    validator: Any, patterns: JsonObject, value: Any, schema: JsonObject
+) -> Iterator[ValidationError]:
+    if not isinstance(value, dict):
+        return
+    for pattern, subschema in patterns.items():
+        for key in value:
+            if pattern_matches(pattern, key):
+                yield from validator.descend(value[key], subschema, path=key, schema_path=pattern)
+
+
+def _after_pattern_properties(keyword: Keyword) -> Keyword:
+    """Keeps the patterns from jsonschema, which would search with Python's `re`."""
+
+    def check(validator: Any, setting: Any, value: Any, schema: JsonObject) -> Iterator[ValidationError]:
+        patterns = schema.get("patternProperties")
+        if patterns and isinstance(value, dict):
+            matched = {key for key in value for pattern in patterns if pattern_matches(pattern, key)}
+            value = {key: each for key, each in value.items() if key not in matched}
+            schema = {"properties": schema.get("properties", {})}
+        return keyword(validator, setting, value, schema)
+
+    return check
 
 
 def _multiple_of(validator: Any, step: float, value: Any, schema: JsonObject) -> Iterator[ValidationError]:

@@ -17,8 +17,6 @@ _ANSWER_FORM = '{"passed": true or false, "score": 0 to 100, "reason": TEXT}'
 class Command(CodeKeys, Metric):
     """A command, or a Python function, reads the attempt as JSON and gives a verdict."""
 
-    runs_code = True
-
     threshold: ScoreBound | None = Field(None, description="The lowest score that passes, from 0 to 100.")
 
     async def grade(self, context: Context) -> Grade:

@@ -24,7 +24,7 @@ class JsonDeepCompare(ScoredMetric):
     compares_literally = True
 
     expected: Annotated[Any, AfterValidator(check_not_json_text)] = Field(description="Any JSON value.")
-    threshold: ScoreBound = Field(100, description="The share of leaves that must match, from 0 to 100.")
+    threshold: ScoreBound = Field(100.0, description="The share of leaves that must match, from 0 to 100.")
 
     def grade(self, context: Context) -> Grade:
         leaves = tuple(compare(self.expected, context.json))

@@ -112,9 +112,6 @@ class FitsSchema(_WholeOutput):
         text = context.reply.text if context.is_transformed and not self.transform else context.output
         return _grade_fit(context.output_schema, self.parse(text, context))
 
-    def lacks(self, context: Context) -> Problem | None:  # MOVED
-        return self.lacks_in_prompt(context)
-
     def lacks_in_prompt(self, context: Context) -> Problem | None:
         if self.own_schema or context.output_schema:
             return None

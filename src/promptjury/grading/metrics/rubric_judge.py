@@ -47,14 +47,24 @@ _HOW_TO_SUPPLY = {
     "input": '`input` on the assertion, as in `input: "{{question}}"`',
 }
 
-_OTHER_SCALE = re.compile(
-    r"\b(?:scor(?:e|es|ing)|rat(?:e|ing)|scale|grade)\b[^.\n]{0,80}?"
-    r"(?<![\d.])(?P<low>[01])(?:\.0)?\s*(?:\([^)]{1,40}\)\s*)?(?:to|and|-|–)\s*(?P<high>1|3|4|5|7|10)(?:\.0)?"
-    r"(?![\d%]|\.\d)(?=\s*(?:$|[^\w\s]|\n|(?:scale|where|with|for|based|on|how|by|according|depending)\b))"
-    r"|(?<![\d.])(?P<low_first>[01])(?:\.0)?[ -]?(?:to|-|–)[ -]?(?P<high_first>1|3|4|5|7|10)(?:\.0)? (?:scale|score)\b",
-    re.IGNORECASE,
+_RANGE = (
+    r"(?<![\d.])(?P<low>[01])(?:\.0)?\s*(?:\([^)]{1,40}\)\s*)?"
+    r"(?:to|and|-|–)\s*(?P<high>1|3|4|5|7|10)(?:\.0)?(?![\d%]|\.\d)"
 )
-"""Finds "score it from 0 to 1" and "a 1-5 scale", but not "score high if it has 1 to 5 sentences"."""
+_NO_NOUN_FOLLOWS = r"(?=\s*(?:$|[^\w\s]|\n|(?:scale|where|with|for|based|on|how|by|according|depending)\b))"
+_STATED_SCALES = (
+    rf"(?i)\b(?:scor(?:e|es|ing)|rat(?:e|ing)|scale|grade)\b[^.\n]{{0,80}}?{_RANGE}{_NO_NOUN_FOLLOWS}",
+    rf"(?i){_RANGE} (?:scale|score)\b",
+)
+
+
+def stated_scale(rubric: str) -> tuple[int, int] | None:
+    """Finds "score it from 0 to 1" and "a 1-5 scale", but not "score it high if it has 1 to 5 sentences"."""
+    for pattern in _STATED_SCALES:
+        found = re.search(pattern, rubric)
+        if found and found["low"] != found["high"]:
+            return int(found["low"]), int(found["high"])
+    return None
 
 
 @metric("rubric_judge", quick=True)
@@ -130,11 +140,10 @@ class RubricJudge(ScoredMetric):
         return Grade(score >= self.threshold, reason, score)
 
     def _other_scale(self) -> Problem | None:
-        found = _OTHER_SCALE.search(self.rubric or "")
-        if not found or "scale" in self.model_fields_set:
+        stated = stated_scale(self.rubric or "")
+        if not stated or "scale" in self.model_fields_set:
             return None
-        low = found["low"] or found["low_first"]
-        high = found["high"] or found["high_first"]
+        low, high = stated
         message = f"the rubric asks for a score from {low} to {high}, but the judge's score is read as 0 to 100"
         hint = f"Add `scale: [{low}, {high}]`. If those numbers are not the judge's scale, add `scale: [0, 100]`."
         return Problem(message, hint)
@@ -162,9 +171,6 @@ class RubricJudge(ScoredMetric):
         if entry.grades_context:
             return evidence.without_blanks(given)
         return evidence.without_blanks(given | evidence.steps_of(context)) | {"output": context.output}
-
-    def request(self, context: Context) -> Request:  # MOVED
-        return self._request(context)
 
     def _request(self, context: Context) -> Request:
         blocks, mark = evidence.delimit(self._evidence(context))

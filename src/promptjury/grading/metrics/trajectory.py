@@ -170,7 +170,7 @@ class Trajectory(Metric):
                 rows.append(self._row("extra", None, call))
                 continue
             status, left = partners[right]
-            while missing and missing[0] < left:
+            while missing and missing[0] < left and status != "out_of_order":
                 rows.append(self._row("missing", expected[missing.pop(0)], None))
             rows.append(self._row(status, expected[left], call))
         rows += [self._row("missing", expected[left], None) for left in missing]
