@@ -10,7 +10,14 @@ from scipy import stats
 from promptjury.gate.concerns import passed
 from promptjury.gate.evidence import CaseEvidence
 from promptjury.gate.flips import MOST_PAIRS, Flip
-from promptjury.gate.statistics import chance_of_loss, mean_margin, rate_difference, wilson
+from promptjury.gate.statistics import (
+    SampleCounts,
+    chance_of_fewer_passes,
+    chance_of_loss,
+    mean_margin,
+    rate_difference,
+    wilson,
+)
 from promptjury.gate.trends import Trend, TrendTest
 from promptjury.model import figures
 from promptjury.model.comparison import Sample, SamplePair
@@ -38,6 +45,24 @@ def test_for_scores_the_test_tries_every_choice_of_signs():
     losses = [80, 70, -10, 30, 50, -20, 40]
     totals = [sum(signed) for signed in product(*((loss, -loss) for loss in losses))]
     assert chance_of_loss(losses) == sum(total >= sum(losses) for total in totals) / len(totals)
+
+
+@given(st.tuples(*[st.integers(0, 8)] * 4))
+def test_for_the_samples_of_one_case_the_test_is_fishers(counts):
+    exact = stats.fisher_exact([counts[:2], counts[2:]], alternative="greater").pvalue
+    assert chance_of_fewer_passes([SampleCounts(*counts)]) == pytest.approx(exact)
+
+
+def test_the_samples_of_several_cases_add_up():
+    cases = [SampleCounts(3, 0, 0, 3), SampleCounts(2, 1, 1, 2)]
+    assert chance_of_fewer_passes(cases) == pytest.approx((9 + 9 + 1) / (20 * 20))
+
+
+def test_with_many_changed_cases_both_tests_stay_close_to_the_exact_one():
+    exact = stats.binomtest(1100, 2100, alternative="greater").pvalue
+    cases = [SampleCounts(1, 0, 0, 1)] * 1100 + [SampleCounts(0, 1, 1, 0)] * 1000
+    assert chance_of_fewer_passes(cases) == pytest.approx(exact, rel=0.1)
+    assert chance_of_loss([1] * 1100 + [-1] * 1000) == pytest.approx(exact, rel=0.1)
 
 
 def test_no_change_in_a_few_cases_claims_no_certainty():

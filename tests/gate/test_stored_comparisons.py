@@ -42,6 +42,13 @@ def test_against_a_stored_run_flips_are_unconfirmed_and_six_are_significant(mode
     assert ("could not be run again" in outcome.out) == (code == 0)
 
 
+@pytest.mark.parametrize(("samples", "code"), [(3, 0), (4, 1)])
+def test_with_enough_samples_two_stored_runs_show_one_broken_case(model, samples, code):
+    model.wrong["new"] = {3}
+    old, new = store_both_sides(model, sampling={"samples": samples})
+    assert model.project.cli("compare", old, new).code == code
+
+
 def test_a_critical_case_that_cannot_be_run_again_is_inconclusive(model):
     model.wrong["new"] = {3}
     old, new = store_both_sides(model, verdict={"regression": {"critical": True}})

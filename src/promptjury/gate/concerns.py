@@ -7,7 +7,7 @@ from math import sqrt
 from typing import Literal
 
 from promptjury.gate.evidence import CaseEvidence
-from promptjury.gate.statistics import chance_of_loss
+from promptjury.gate.statistics import chance_of_fewer_passes, chance_of_loss
 from promptjury.gate.trends import Losses, Measure, Trend
 from promptjury.model import figures
 from promptjury.model.comparison import BrokenRule, Sample
@@ -42,6 +42,10 @@ class Concern(ABC):
         """One that cannot is no risk of a false alarm, so corrections leave it out (Tarone's method)."""
         return len(self.trend.first.by_case) >= _FEWEST_CHANGES
 
+    def chance_of_first_run(self) -> float:
+        """How often chance alone would make the first run look this bad."""
+        return chance_of_loss(list(self.trend.first.by_case.values()))
+
     def is_suspect_in_shard(self) -> bool:
         """A shard cannot see the whole suite, so it draws samples on less reason."""
         return self.trend.first.net > 0
@@ -62,6 +66,11 @@ class WholeSuite(Concern):
 
     def is_suspect(self) -> bool:
         return self.trend.first.standard_errors >= _WHOLE_SUITE_LEAN
+
+    def chance_of_first_run(self) -> float:
+        """With `sampling`, each attempt is evidence of its own."""
+        samples = [case.first_samples for case in self.trend.cases if case.first_samples]
+        return chance_of_fewer_passes(samples) if samples else super().chance_of_first_run()
 
     def is_too_much(self, losses: Losses) -> bool:
         # Only a gain that the first run shows too earns an allowance. Others may be chance, and offset one for one.
@@ -84,11 +93,10 @@ class Part(Concern):
         self.parts_tested = 1
 
     def is_suspect(self) -> bool:
-        first = self.trend.first
-        if first.net < _FEWEST_CHANGES - 1:
+        if self.trend.first.net < _FEWEST_CHANGES - 1:
             return False
         # Fresh samples may show more than the first run did, so a near miss is looked into.
-        return chance_of_loss(list(first.by_case.values())) <= min(0.07, 5 * _PART_SIGNIFICANCE / self.parts_tested)
+        return self.chance_of_first_run() <= min(0.07, 5 * _PART_SIGNIFICANCE / self.parts_tested)
 
     def is_too_much(self, losses: Losses) -> bool:
         # Cases are the unit here, so one broken case is never significant, however often it is sampled.

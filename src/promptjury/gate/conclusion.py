@@ -6,7 +6,6 @@ from promptjury.common.values import count, some_of
 from promptjury.gate.assessment import Assessment, Assessor
 from promptjury.gate.concerns import Concern
 from promptjury.gate.flips import Flip
-from promptjury.gate.statistics import chance_of_loss
 from promptjury.gate.trends import Losses
 from promptjury.model import figures
 from promptjury.model.comparison import BrokenRule, Comparison, ComparisonOutcome, ScoreChange
@@ -41,8 +40,7 @@ class Conclusion:
         if concern is not self.assessor.whole_suite:
             others = [each for each in self.assessor.concerns[1:] if each.can_be_significant()]
             alpha /= max(len(others), 1)
-        first = concern.trend.first
-        return concern.is_too_much(first) and chance_of_loss(list(first.by_case.values())) <= alpha
+        return concern.is_too_much(concern.trend.first) and concern.chance_of_first_run() <= alpha
 
     def broken_rules(self) -> list[BrokenRule]:
         baseline = self.comparison.baseline

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from promptjury.common.values import mean
 from promptjury.gate.metadata import groups_of
 from promptjury.gate.outcomes import reduce_outcomes
+from promptjury.gate.statistics import SampleCounts
 from promptjury.model.attempt import Attempt, Outcome
 from promptjury.model.comparison import Confirmation, Draws, Sample, SamplePair
 from promptjury.model.grades import AssertionResult
@@ -31,6 +32,8 @@ class CaseEvidence:
     critical: bool = False
     expected_class: str | None = None
     slices: tuple[str, ...] = ()
+    first_samples: SampleCounts | None = None
+    """The attempts behind `first`, where a side had several."""
 
     @property
     def went_down(self) -> bool:
@@ -76,6 +79,10 @@ class Evidence:
             expected_class=labels.expected if labels else None,
             slices=tuple(slices),
         )
+        if not base.same_request and len(base.attempts) + len(result.attempts) > 2:
+            before = Draws.of([attempt.status for attempt in base.attempts])
+            after = Draws.of([attempt.status for attempt in result.attempts])
+            case.first_samples = SampleCounts(before.passed, before.failed, after.passed, after.failed)
         self.cases.append(case)
         return True
 

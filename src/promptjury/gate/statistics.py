@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import comb, erfc, sqrt
+from typing import NamedTuple
 
 from promptjury.model.comparison import Difference
 from promptjury.model.figures import rounded
@@ -79,8 +80,7 @@ def chance_of_loss(losses: Sequence[float]) -> float:
     if not changes:
         return 1.0
     if len(changes) > _MOST_LOSSES_COUNTED_EXACTLY:
-        deviations = sum(changes) / sqrt(sum(loss * loss for loss in changes))
-        return erfc(deviations / sqrt(2)) / 2
+        return _chance_above(sum(changes) / sqrt(sum(loss * loss for loss in changes)))
 
     largest = max(map(abs, changes))
     if all(abs(loss) == largest for loss in changes):
@@ -96,6 +96,51 @@ def chance_of_loss(losses: Sequence[float]) -> float:
         padding = [0] * size
         ways = [gaining + losing for gaining, losing in zip(ways + padding, padding + ways, strict=True)]
     return sum(ways[observed:]) / sum(ways)
+
+
+class SampleCounts(NamedTuple):
+    """One case's graded samples on both sides."""
+
+    base_passed: int
+    base_failed: int
+    head_passed: int
+    head_failed: int
+
+
+def chance_of_fewer_passes(cases: Sequence[SampleCounts]) -> float:
+    """How often the baseline would pass this much, if each case's passes fell on the two sides at random.
+
+    This is the one-sided Cochran-Mantel-Haenszel test. For one case it is Fisher's exact test.
+    """
+    varied = [case for case in cases if case.base_passed + case.head_passed and case.base_failed + case.head_failed]
+    observed = sum(case.base_passed for case in varied)
+    distributions = [_chances_of_base_passes(case) for case in varied]
+    if len(varied) > _MOST_LOSSES_COUNTED_EXACTLY:
+        means = [sum(passes * chance for passes, chance in enumerate(each)) for each in distributions]
+        squares = [sum(passes**2 * chance for passes, chance in enumerate(each)) for each in distributions]
+        variance = sum(squares) - sum(mean**2 for mean in means)
+        return _chance_above((observed - sum(means)) / sqrt(variance))
+
+    chances = [1.0]  # chances[n] is the chance of n passes on the baseline, over the cases so far
+    for distribution in distributions:
+        combined = [0.0] * (len(chances) + len(distribution) - 1)
+        for passes, chance in enumerate(distribution):
+            for earlier, earlier_chance in enumerate(chances):
+                combined[earlier + passes] += earlier_chance * chance
+        chances = combined
+    return sum(chances[observed:])
+
+
+def _chances_of_base_passes(case: SampleCounts) -> list[float]:
+    base = case.base_passed + case.base_failed
+    head = case.head_passed + case.head_failed
+    passes = case.base_passed + case.head_passed
+    ways = [comb(base, own) * comb(head, passes - own) for own in range(min(base, passes) + 1)]
+    return [way / comb(base + head, passes) for way in ways]
+
+
+def _chance_above(standard_errors: float) -> float:
+    return erfc(standard_errors / sqrt(2)) / 2
 
 
 def pass_at_k(passed: int, samples: int, k: int) -> Fraction:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import some_of
-from promptjury.comparison.baselines import stored_counterpart
-from promptjury.comparison.loosening import loosened_gate
+from promptjury.comparison.gate_changes import loosened_gate
 from promptjury.comparison.sampling import share_false_alarms
+from promptjury.comparison.stored import stored_counterpart
 from promptjury.gate.regression import first_change
 from promptjury.gate.verdict import decide
 from promptjury.model.comparison import Comparison
@@ -112,7 +112,7 @@ def _against(run: Run, earlier: Run, label: str) -> Run:
         base = _base_result(result, old)
         results.append(replace(result, base=base, change=first_change(result.status, base), preference=None))
 
-    loosened = list(loosened_gate(earlier.gate, run.gate))
+    loosened = loosened_gate(earlier.gate, run.gate, every_case=not run.filtered)
     comparison = Comparison(baseline=label, model=earlier.model, gating=True, screen_only=True, loosened=loosened)
     gate = replace(run.gate, passing_threshold=None, policy=None, regression="fail")
     calibration = run.calibration and replace(run.calibration, minimum=None)
