@@ -81,6 +81,18 @@ def test_a_broken_suite_is_annotated_and_replaces_the_green_comment(repository, 
     assert ["promptjury: invalid" in comment["body"] for comment in repository.comments] == [True]
 
 
+def test_a_crash_is_inconclusive_and_replaces_the_green_comment(repository, model):
+    repository.push("change", {})
+    repository.run_pull_request()
+    plugin = "import promptjury\n@promptjury.reporter('odd', file='odd.txt')\ndef odd(report): return 1 / 0\n"
+    config = project(model)["promptjury.yaml"] + "plugins: [odd.py]\n"
+    repository.push("change", {"odd.py": plugin, "promptjury.yaml": config})
+    step = repository.run_pull_request(crashes=True)
+    assert step.exit_code == 3
+    assert step.outputs == {"status": "inconclusive"}
+    assert ["promptjury: inconclusive" in comment["body"] for comment in repository.comments] == [True]
+
+
 def test_pull_request_target_is_refused(repository, model):
     repository.push("change", {})
     payload = repository.pull_request(owner=FORK)

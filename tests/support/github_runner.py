@@ -93,7 +93,9 @@ def popen(command, **options):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
 
 
-def run_step(workspace, event="push", payload=None, *, inputs=None, env=None, machine=None, meanwhile=None):
+def run_step(
+    workspace, event="push", payload=None, *, inputs=None, env=None, machine=None, meanwhile=None, crashes=False
+):
     contexts = {"${{ github.token }}": TOKEN, "${{ toJSON(matrix) }}": "null"}
     defaults = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
     given = {name: contexts.get(default, default) for name, default in defaults.items()} | (inputs or {})
@@ -122,6 +124,6 @@ def run_step(workspace, event="push", payload=None, *, inputs=None, env=None, ma
                 process.kill()
         outputs = read_outputs((files / "output").read_text(encoding="utf-8"))
         assert outputs.keys() <= ACTION["outputs"].keys()
-        assert "Traceback" not in log, log
+        assert ("Traceback" in log) == crashes, log
         assert TOKEN not in log
         return Step(process.returncode, log, outputs, (files / "summary").read_text(encoding="utf-8"))

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from promptjury import api
 from promptjury.api.running import runnable
 from promptjury.common.problems import Aborted, Diagnostic, Problem
+from promptjury.common.secrets import hide_secrets_in_error
 from promptjury.github import runner
 from promptjury.github.base import find_baseline
 from promptjury.github.comment import COMMENT_BYTES, post_comment
@@ -105,7 +106,7 @@ def _try_suites(suites: list[str], step: Step, event: Event) -> Ending:
     except Problem as problem:
         return NotRun.because_of(problem)
     except Exception as error:  # otherwise an earlier green comment would stay on the pull request
-        traceback.print_exc()
+        print(hide_secrets_in_error(traceback.format_exc()))
         hint = "The job's log has the details."
         return NotRun.because_of(Aborted(f"promptjury stopped on an unexpected {type(error).__name__}", hint))
 

@@ -79,9 +79,6 @@ def _lead(overview: Overview) -> Iterator[Line]:
         yield _BLANK
         rows = [(row.title, row.verdict, row.passed, row.change, row.note) for row in overview.rows]
         yield from _table(details.Table(("Run", "Verdict", "Passed", "Change", "Notes"), rows), margin="")
-    for standings in overview.report.standings:
-        yield _BLANK
-        yield from _table(details.standings_table(standings), margin="")
     if overview.worse_cases:
         yield _BLANK
         yield from _worse_cases(overview)
@@ -93,6 +90,9 @@ def _lead(overview: Overview) -> Iterator[Line]:
         if not edit.passages:
             yield ["  Only spacing changed."]
         yield from _more(len(edit.passages) - _PASSAGES_SHOWN, "more change")
+    for standings in overview.report.standings:
+        yield _BLANK
+        yield from _table(details.standings_table(standings), margin="")
 
 
 def _worse_cases(overview: Overview) -> Iterator[Line]:

@@ -252,7 +252,6 @@ def _urgency(run: Run) -> tuple[int, bool, float, float]:
 
 
 def _row(run: Run) -> RunRow:
-    summary = run.summary
     comparison = _decided_comparison(run)
     tone = _TONES[run.status]
     verdict: str = run.status
@@ -266,5 +265,13 @@ def _row(run: Run) -> RunRow:
     if comparison and comparison.net_change:
         change = figures.signed(comparison.net_change.points)
         notes.append(phrases.changed_cases(comparison))
-    passed = f"{summary.passed:,} of {summary.total:,} ({figures.rate(summary.passed, summary.total)})"
-    return RunRow(run, tone, phrases.title(run), verdict, passed, change, "; ".join(notes))
+    return RunRow(run, tone, phrases.title(run), verdict, _passed_cell(run), change, "; ".join(notes))
+
+
+def _passed_cell(run: Run) -> str:
+    """A suite that calibrates a judge has bad outputs on purpose, so its pass rate would mislead."""
+    if run.calibration:
+        sides = (run.calibration.on_passes, run.calibration.on_failures)
+        return f"{sum(side.agreed for side in sides):,} of {sum(side.total for side in sides):,} agree with the labels"
+    summary = run.summary
+    return f"{summary.passed:,} of {summary.total:,} ({figures.rate(summary.passed, summary.total)})"

@@ -13,7 +13,9 @@ _STEP_LENGTH = 200
 
 
 def call_text(call: ToolCall) -> str:
-    return f"{call.name}({as_text(call.arguments)})"
+    """An expected call may name no arguments."""
+    arguments = "…" if call.arguments is None else as_text(call.arguments)
+    return f"{call.name}({arguments})"
 
 
 def steps(attempt: Attempt) -> list[str]:
