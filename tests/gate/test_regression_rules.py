@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 
 import pytest
-from support.model_server import Say
+from support.model_server import Fail, Say
 from support.project import shared
 from support.two_prompts import CASES, broken_rules, changes, numbered_cases
 
@@ -149,6 +149,20 @@ def test_a_score_drop_is_seen_in_a_suite_of_one_case(model):
     model.edit(cases=CASES[:1], assertions=SCORED)
     model.reply = lambda side, number, _: "96" if side == "old" else "82"
     assert broken_rules(model.check()) == ["score"]
+
+
+@pytest.mark.parametrize(("lowered", "code"), [({3}, 0), (set(range(12)), 1)])
+def test_graded_assertions_that_each_case_has_for_itself_are_judged_together(model, lowered, code):
+    cases = [case | {"assertions": [SCORED[0] | {"label": f"own_{case['id']}"}]} for case in CASES]
+    model.edit(cases=cases, assertions=None)
+    model.reply = lambda side, number, _: "82" if side == "new" and number in lowered else "96"
+    assert model.check().code == code
+
+
+def test_a_score_drop_whose_fresh_samples_error_is_inconclusive(model):
+    model.edit(cases=CASES[:1], assertions=SCORED)
+    model.script = {("old", 0): ["96", Fail()], ("new", 0): ["82"]}
+    assert model.check().code == 3
 
 
 def test_a_score_drop_that_does_not_repeat_passes(model):

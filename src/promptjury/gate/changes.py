@@ -19,14 +19,13 @@ def net_change(assessor: Assessor) -> Difference:
 def score_changes(scores: Sequence[Score], worse: Sequence[Concern]) -> list[ScoreChange]:
     changes = []
     for score in scores:
-        before = [case.first.base.scores[score.name] for case in score.trend.cases]
-        after = [case.first.head.scores[score.name] for case in score.trend.cases]
+        before, after = zip(*score.first_scores, strict=True)
         change = ScoreChange(
             name=score.name,
             graded=score.is_graded,
             before=rounded(sum(before) / len(before)),
             after=rounded(sum(after) / len(after)),
-            change=_score_change(score, [new - old for old, new in zip(before, after, strict=True)]),
+            change=_score_change(score, [new - old for old, new in score.first_scores]),
             worse=score in worse,
         )
         changes.append(change)

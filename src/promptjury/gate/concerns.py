@@ -6,6 +6,7 @@ from functools import cached_property
 from math import sqrt
 from typing import Literal
 
+from promptjury.common.values import mean
 from promptjury.gate.evidence import CaseEvidence
 from promptjury.gate.statistics import chance_of_fewer_passes, chance_of_loss
 from promptjury.gate.trends import Losses, Measure, Trend
@@ -107,40 +108,42 @@ class Part(Concern):
 
 
 class Score(Concern):
-    """The mean score of one assertion."""
+    """The mean score of one assertion, or of several that are taken together."""
 
-    def __init__(self, name: str, cases: Sequence[CaseEvidence], max_drop: float) -> None:
+    def __init__(self, name: str, trend: Trend, max_drop: float) -> None:
         self.name = name
         self.subject = f"the score of {name}"
-        self.trend = Trend(cases, lambda sample: sample.scores.get(name))
+        self.trend = trend
+        self.can_fail = False
         self._max_drop = max_drop
+
+    @cached_property
+    def first_scores(self) -> list[tuple[float, float]]:
+        """Each case's score before and after."""
+        measure = self.trend.measure
+        return [(measure(case.first.base) or 0, measure(case.first.head) or 0) for case in self.trend.cases]
 
     @cached_property
     def is_graded(self) -> bool:
         """Scores that are all 0 or 100 say no more than the passes do."""
-        samples = (sample for case in self.trend.cases for sample in (case.first.base, case.first.head))
-        return any(0 < sample.scores[self.name] < 100 for sample in samples)
-
-    @cached_property
-    def _can_fail(self) -> bool:
-        """An assertion with no weight is only tracked."""
-        return self.is_graded and any(self.name in case.first.head.passed for case in self.trend.cases)
+        return any(0 < score < 100 for scores in self.first_scores for score in scores)
 
     def can_be_significant(self) -> bool:
-        return super().can_be_significant() and self._can_fail
+        return self.can_fail and super().can_be_significant()
 
     def is_suspect(self) -> bool:
-        return self.is_too_much(self.trend.first) and self._can_fail
+        return self.can_fail and self.is_too_much(self.trend.first)
 
     def is_suspect_in_shard(self) -> bool:
-        return self._drop(self.trend.first) > self._max_drop / 2 and self._can_fail
+        return self.can_fail and self._drop(self.trend.first) > self._max_drop / 2
 
     def is_too_much(self, losses: Losses) -> bool:
-        return figures.rounded(self._drop(losses), 6) > self._max_drop
+        return figures.rounded(self._drop(losses), 2) > self._max_drop
 
     def broken_rule(self, losses: Losses, baseline: str) -> BrokenRule:
         drop = figures.rounded(self._drop(losses))
-        fell = f"the mean score of {self.name} fell by {drop:g} points against {baseline}"
+        points = f"{drop:g}" if drop > self._max_drop else f"just over {self._max_drop:g}"
+        fell = f"the mean score of {self.name} fell by {points} points against {baseline}"
         return BrokenRule("score", f"{fell}, and `max_score_drop` allows {self._max_drop:g}")
 
     def _drop(self, losses: Losses) -> float:
@@ -204,6 +207,10 @@ def _assertion_passed(name: str) -> Measure:
     return lambda sample: sample.passed.get(name)
 
 
+def _mean_score(names: set[str]) -> Measure:
+    return lambda sample: mean(score for name, score in sample.scores.items() if name in names)
+
+
 def find_parts(cases: Sequence[CaseEvidence]) -> list[Part]:
     groups: dict[tuple[PartKind, str], list[CaseEvidence]] = {}
     for case in cases:
@@ -236,7 +243,28 @@ def find_scores(cases: Sequence[CaseEvidence], rules: RegressionRules) -> list[S
         for name in case.first.head.scores:
             if name in case.first.base.scores:
                 groups.setdefault(name, []).append(case)
-    return [Score(name, members, rules.max_score_drop) for name, members in groups.items()]
+
+    scores = []
+    rare_names = set()
+    for name, members in groups.items():
+        score = Score(name, Trend(members, _mean_score({name})), rules.max_score_drop)
+        scores.append(score)
+        has_weight = any(name in case.first.head.passed for case in members)
+        if not (has_weight and score.is_graded):
+            continue
+        if len(members) >= min(_FEWEST_CHANGES, len(cases) / 2):
+            score.can_fail = True
+        else:
+            rare_names.add(name)
+
+    if rare_names:
+        # Any real edit lowers the score of some case, so assertions that only a few cases have are judged together.
+        measure = _mean_score(rare_names)
+        members = [case for case in cases if None not in (measure(case.first.base), measure(case.first.head))]
+        together = Score("the cases' own assertions", Trend(members, measure), rules.max_score_drop)
+        together.can_fail = True
+        scores.append(together)
+    return scores
 
 
 def find_increases(cases: Sequence[CaseEvidence], rules: RegressionRules) -> list[Increase]:

@@ -38,8 +38,8 @@ class Conclusion:
             return False
         alpha = _FIRST_RUN_ALPHA / self.assessor.runs_compared
         if concern is not self.assessor.whole_suite:
-            others = [each for each in self.assessor.concerns[1:] if each.can_be_significant()]
-            alpha /= max(len(others), 1)
+            others = [each for each in self.assessor.concerns if each is not self.assessor.whole_suite]
+            alpha /= max(sum(each.can_be_significant() for each in others), 1)
         return concern.is_too_much(concern.trend.first) and concern.chance_of_first_run() <= alpha
 
     def broken_rules(self) -> list[BrokenRule]:

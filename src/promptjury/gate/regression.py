@@ -8,6 +8,7 @@ from promptjury.gate.assessment import Assessment, Assessor
 from promptjury.gate.changes import net_change, part_changes, score_changes
 from promptjury.gate.conclusion import Conclusion
 from promptjury.gate.evidence import Evidence
+from promptjury.gate.flips import FIRST_PAIRS
 from promptjury.gate.preference import DEFAULT_ALPHA, PreferenceTally
 from promptjury.gate.totals import Totals
 from promptjury.gate.uncompared import Uncompared
@@ -139,7 +140,7 @@ def _changes_of_flips(found: Assessment) -> dict[int, Change]:
         if flip.state == "cleared":
             changes[position] = "flaky"
         elif flip.case.went_up:
-            changes[position] = "fixed" if flip.size else "flaky"
+            changes[position] = "fixed" if flip.size or flip.pairs < FIRST_PAIRS else "flaky"
         else:
             changes[position] = "regressed" if flip.state == "confirmed" else "unconfirmed"
     return changes

@@ -19,6 +19,7 @@ Measure = Callable[[Sample], float | None]
 
 _MOST_REPEATS = 24
 _MOST_ROUNDS = 5
+_MOST_ERRORS = 2
 _MOST_STAKE = 0.6
 _LEAST_STAKE_IN_ERRORS = 1.6
 """A round stakes at least as if its loss were this many standard errors. A smaller loss could not be shown anyway."""
@@ -132,6 +133,8 @@ class TrendTest:
         for repeat in range(_MOST_REPEATS):
             if result := self._play_round(changed, history):
                 return result
+            if repeat < _MOST_ERRORS and self._some_case_only_errored():
+                continue
             so_far = self._mean_losses()
             if self._looks_worse() or so_far.net < _SHARE_THAT_REPEATS * first.net:
                 return None
@@ -239,9 +242,12 @@ class TrendTest:
                     losses.by_case[case] = loss
         return losses
 
+    def _some_case_only_errored(self) -> bool:
+        return any(played.count(None) == len(played) for played in self._used.values())
+
     def _has_too_many_errors(self) -> bool:
         errors = sum(played.count(None) for played in self._used.values())
-        return errors > 2 and 2 * errors > sum(map(len, self._used.values()))
+        return errors > _MOST_ERRORS and 2 * errors > sum(map(len, self._used.values()))
 
     def _result(self, state: State, wanted: WantedPairs | None = None) -> TrendResult:
         return TrendResult(state, wanted or {}, self._mean_losses(), self._rounds, self._ran_every_case)

@@ -48,7 +48,7 @@ class RegressionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A share of the baseline's cost: 0.25 allows a quarter more."""
     max_latency_increase: float | None = None
     max_calls: float | None = None
-    """In multiples of one plain run of the suite. comparison/sampling.py has the default."""
+    """In multiples of one plain run of the suite. None stands for the default, which depends on the suite's size."""
     prefer: PairwiseJudge | None = None
 
 
