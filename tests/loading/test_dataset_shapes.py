@@ -38,7 +38,7 @@ def test_a_glob_takes_its_files_by_name_and_leaves_out_suites_and_hidden_files(p
         ("rows.json", '{"q": "a"}\n{"q": "b"}\n', {}),
         ("rows.tsv", "a\t1, 2\nb\t3, 4\n", {"columns": ["q", "n"]}),
         ("rows.csv", "1;a\n2;b\n", {"columns": ["", "q"]}),
-        ("rows.csv", "Q,N\na,1\nb,2\n", {"columns": ["q", "n"]}),
+        ("rows.csv", "N,Q\n1,a\n2,b\n", {"columns": ["q", "n"]}),
         ("rows.json", [["a", 1], ["b", 2]], {"columns": ["q", "n"]}),
         ("rows.yaml", ["a", "b"], {"columns": "q"}),
     ],
@@ -49,8 +49,9 @@ def test_rows_are_found_wherever_the_file_keeps_them(project, outputs, name, con
     assert outputs() == ["a", "b"]
 
 
-def test_one_line_of_json_lines_in_a_json_file_is_a_case(project, outputs):
-    project.write("evals/rows.json", '{"q": "a", "calls": [{"name": "f"}]}\n')
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_file_that_holds_one_case_needs_no_list(project, outputs, indent):
+    project.write("evals/rows.json", json.dumps({"q": "a", "calls": [{"name": "f"}]}, indent=indent))
     project.suite(dataset="rows.json")
     assert outputs() == ["a"]
 

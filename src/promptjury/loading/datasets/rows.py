@@ -15,6 +15,7 @@ from promptjury.loading.datasets.cells import CellTypes
 from promptjury.loading.datasets.delimited import read_csv
 from promptjury.loading.datasets.tables import TableReader
 from promptjury.loading.texts import select_from
+from promptjury.model.suite import RESERVED_FIELDS
 from promptjury.project.files import Files
 from promptjury.syntax.nodes import Node
 from promptjury.syntax.parsing import parse, parse_cases, parse_json_line
@@ -49,10 +50,10 @@ def read_rows(
     rows: Rows
     if select:
         rows = _listed(select_from(parse(text, path), select.split(".")))
-    elif suffix in ("jsonl", "ndjson") or (suffix == "json" and _is_json_lines(text, set(wanted))):
+    elif suffix in ("jsonl", "ndjson") or (suffix == "json" and _is_json_lines(text)):
         rows = _json_lines(text.encode(), path)
     else:
-        rows = parse_cases(text, path, _list_of_cases)
+        rows = parse_cases(text, path, partial(_list_of_cases, set(wanted)))
     return map(partial(_with_names, columns), rows) if columns else rows
 
 
@@ -74,15 +75,13 @@ def _table_rows(
     return map(CellTypes(schema, table.names, table.separator).apply, table.rows)
 
 
-def _is_json_lines(text: str, wanted: set[str]) -> bool:
-    """Whether the first line is a whole object, and is a row and not something that holds the rows."""
+def _is_json_lines(text: str) -> bool:
+    """Whether the first line is a whole object, and more follows it."""
     first_line, _, rest = text.lstrip().partition("\n")
-    if first_line.startswith("{"):
+    if first_line.startswith("{") and rest.strip():
         with suppress(msgspec.MsgspecError, RecursionError):
-            first = msgspec.json.decode(first_line)
-            if rest.strip():
-                return True
-            return "cases" not in first and (not wanted.isdisjoint(first) or not _lists_of_rows(first))
+            msgspec.json.decode(first_line, type=msgspec.Raw)
+            return True
     return False
 
 
@@ -100,25 +99,24 @@ def _json_lines(data: bytes, path: str) -> Rows:
             yield problem
 
 
-def _list_of_cases(root: Node) -> Node:
-    """The list in a JSON or YAML file: the whole file, or what it has under `cases`."""
-    if isinstance(root.value, dict) and "cases" in root.value:
+def _list_of_cases(wanted: set[str], root: Node) -> Iterable[Node]:
+    """The rows of a JSON or YAML file: a list, what it has under `cases`, or the one case that it is."""
+    if not isinstance(root.value, dict):
+        return _listed(root)
+    if "cases" in root.value:
         if root["assertions"].value:
             hint = "Move them to the suite, or add `select: cases` to read only the cases."
             raise Problem("a dataset's own `assertions` would not be checked", hint, root["assertions"].source)
-        root = root["cases"]
-    _check_is_list(root)
-    return root
+        return _listed(root["cases"])
+    has_plain_values = any(not isinstance(value, dict) for value in root.value.values())
+    if not wanted.isdisjoint(root.value) or (has_plain_values and not _lists_of_rows(root.value)):
+        return [root]
+    return _listed(root)
 
 
-def _listed(node: Node) -> Rows:
-    _check_is_list(node)
-    return iter(node)
-
-
-def _check_is_list(node: Node) -> None:
+def _listed(node: Node) -> Iterator[Node]:
     if isinstance(node.value, list | None):
-        return
+        return iter(node)
     hint = "Put the cases in a list."
     if isinstance(node.value, dict) and (keys := _lists_of_rows(node.value)):
         hint = f"If they are under `{keys[0]}`, name that with `dataset.select`."
@@ -127,7 +125,7 @@ def _check_is_list(node: Node) -> None:
 
 def _lists_of_rows(mapping: dict[str, Any]) -> list[str]:
     """The keys that could hold the rows."""
-    lists = {key: value for key, value in mapping.items() if isinstance(value, list) and key != "messages"}
+    lists = {key: value for key, value in mapping.items() if isinstance(value, list) and key not in RESERVED_FIELDS}
     return [key for key, items in lists.items() if items and isinstance(items[0], dict | list)]
 
 

@@ -110,6 +110,9 @@ class TableReader:
             return Table([], iter(()))
         if self.columns is not None:
             names = list(self.columns)
+            by_folded = {fold(name): name for name in names}
+            if sorted(map(fold, top[0].cells)) == sorted(by_folded):  # it has a header after all, in any order
+                names = [by_folded[fold(cell)] for cell in top.pop(0).cells]
             return Table(names, self._rows(chain(top, lines), Line(0, names, False), names, file))
         header = self.header(top)
         position = top.index(header)
@@ -152,7 +155,7 @@ class TableReader:
             source = Source(file, line.number)
             is_last = following is header
             at_an_edge = index == 0 or line.after_gap or is_last
-            if self._repeats(header, line, is_first=index == 0):
+            if _repeats(header, line):
                 continue
             if len(cells) < needed or any(cells[width:]):
                 yield self._wrong_width(len(cells), width, source)
@@ -163,14 +166,6 @@ class TableReader:
                 row = dict(zip(names, cells + [""] * (width - len(cells)), strict=False))
                 row.pop("", None)
                 yield Node(row, source)
-
-    def _repeats(self, header: Line, line: Line, *, is_first: bool) -> bool:
-        """Files that are joined end to end repeat the header. A table may also have the header that `columns` gives."""
-        if is_first and self.columns is not None:
-            return list(map(fold, line.cells)) == list(map(fold, header.cells))
-        if line.cells[1:] != header.cells[1:] or len(header.filled) < 2:
-            return False
-        return fold(line.cells[0]) == fold(header.cells[0])  # the first cell may start with a byte-order mark
 
     def _wrong_width(self, cells: int, width: int, source: Source) -> Problem:
         expected = "the header has" if self.columns is None else "`columns` names"
@@ -192,3 +187,10 @@ class TableReader:
         if not any(read) and not self._wanted.isdisjoint(names):
             return True
         return is_last and bool(_TOTAL.fullmatch(first)) and all(_FIGURE.fullmatch(cell) for cell in rest)
+
+
+def _repeats(header: Line, line: Line) -> bool:
+    """Files that are joined end to end repeat the header. Its first cell may then start with a byte-order mark."""
+    if line.cells[1:] != header.cells[1:] or len(header.filled) < 2:
+        return False
+    return fold(line.cells[0]) == fold(header.cells[0])

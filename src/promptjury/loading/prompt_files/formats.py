@@ -14,7 +14,7 @@ from promptjury.syntax.nodes import Node
 from promptjury.syntax.parsing import parse, parse_json_line
 
 _PROMPT_KEY = re.compile(r"(\w+[_-])?(prompts?|templates?|messages?)|system|user|instructions?|test_?data", re.I)
-_ROLE_KEY = re.compile(r"""^[\s\[{,-]*["']?role["']?\s*:""", re.MULTILINE)
+_ROLE_KEY = re.compile(r"""\brole["']?\s*:\s*["']?(system|developer|user|assistant)\b""")
 _FIRST_LINE_IS_A_ROLE = re.compile(r"\s*(# *)?(system|user):[ \t]*\n")
 
 
