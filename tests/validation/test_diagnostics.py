@@ -40,6 +40,8 @@ MISTAKES = {
     "schema reads a case": prompt(output_schema={"type": "object", "properties": {"a": {"enum": "{{q}}"}}}),
     "command as one text": {"prompt": {"command": "node build.mjs"}},
     "function with no module": {"prompt": {"function": "build"}},
+    "command that is not there": {"prompt": {"command": ["./build-prompt"]}},
+    "tool in no module": prompt(tools=[TOOL | {"function": "shop.tols:find"}]),
     "too many steps": prompt(max_steps=101),
     "tool twice": prompt(tools=[TOOL, TOOL]),
     "tool with two answers": prompt(tools=[TOOL | {"returns": 1, "function": "a:b"}]),

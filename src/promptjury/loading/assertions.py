@@ -12,7 +12,6 @@ from promptjury.grading.fields import MembersRole, key_roles
 from promptjury.grading.metric import Metric
 from promptjury.grading.registry import get_metric
 from promptjury.loading.expressions import read_expression
-from promptjury.loading.fields import fields_read as fields_read
 from promptjury.model.suite import AssertionSpec
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project

@@ -185,11 +185,3 @@ class Suite(Struct, frozen=True, kw_only=True):
     cases: tuple[Case, ...] = ()
     filtered: bool = False
     """Whether some of its cases were not selected for this run."""
-
-    def judges_of(self, case: Case | None = None) -> list[str]:
-        """Replaced by `grading.definitions.models_needed`."""
-        specs = (*self.assertions, *(spec for each in ([case] if case else self.cases) for spec in each.assertions))
-        rubrics = (spec.definition for spec in specs if spec.definition["type"] == "rubric_judge")
-        models = [rubric.get("provider_id") or self.default_judge or "" for rubric in rubrics]
-        formulas = " ".join(each.text for spec in specs for each in spec.expressions)
-        return models + [judge.models[0] for alias, judge in self.judges.items() if alias in formulas and judge.models]

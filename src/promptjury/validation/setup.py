@@ -1,9 +1,10 @@
-"""Checks that each provider which a suite will call is set up, as with its key."""
+"""Checks that this machine has what a suite will call: each provider's key, and the user's own programs."""
 
 from collections.abc import Iterator
 
 from promptjury.common.problems import Source
 from promptjury.grading.definitions import judges_read, models_in
+from promptjury.model.code import UserCode
 from promptjury.model.suite import Suite
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
@@ -16,6 +17,18 @@ def check_setup(project: Project, findings: Findings, suite: Suite) -> None:
     for name, source in first_named.items():
         if problem := project.provider(name).missing_setup():
             findings.add("note", problem, source, code="provider_setup")
+    for code, source in _code_run(suite).items():
+        from promptjury.providers.applications.code import missing_code  # few suites need what it imports
+
+        if problem := missing_code(code, project.root):
+            findings.add("note", problem, source, code="provider_setup")
+
+
+def _code_run(suite: Suite) -> dict[UserCode, Source]:
+    """Each function and command of the suite, with a place that names it."""
+    prompt = suite.prompt
+    named = [prompt.builder, *(handler.code for handler in prompt.handlers.values())]
+    return {code: prompt.source for code in named if code}
 
 
 def _models_called(suite: Suite) -> Iterator[tuple[str, Source | None]]:
