@@ -51,6 +51,15 @@ def test_a_file_of_turns_is_sent_as_turns(project, sent, name):
     assert sent({"file": name}) == SENT
 
 
+def test_a_template_that_is_a_list_of_turns_is_sent_as_turns(sent):
+    assert sent({"template": json.dumps(TURNS)}) == SENT
+
+
+def test_langchains_tuples_are_read_from_python(project, sent):
+    project.write("evals/p.py", 'P = [("system", "Be brief."), ("placeholder", "{history}"), ("human", "Say {q}")]')
+    assert sent({"file": "p.py", "select": "P"}, q="ok", history=HISTORY) == [SENT[0], *SENT_HISTORY, SENT[1]]
+
+
 @pytest.mark.parametrize(
     "keys",
     [
@@ -90,6 +99,7 @@ def test_a_text_that_only_resembles_such_a_file_is_sent_whole(project, sent, nam
         ("p.json", '[{"role": "user", "content": {{q}}}]', {}, "inside the quotes"),
         ("p.json", [{"role": "usr", "content": "Hi"}], {}, "Did you mean `user`?"),
         ("p.prompty", "---\nname: A\n---\nuser:\n![scan]({{q}})", {}, "`documents`"),
+        ("p.prompt", '---\nmodel: a\n---\n{{role "system"}}Hi', {}, "Dotprompt"),
         ("p.toml", "text = ", {"select": "text"}, "not valid TOML"),
     ],
 )

@@ -22,7 +22,11 @@ def offered(project):
         ("t.json", [{"type": "function", "function": TOOL}], "t.json"),
         ("t.json", [{"type": "function", **TOOL, "strict": True}], {"file": "t.json"}),
         ("t.yaml", [{"name": "find", "description": "Finds an order.", "input_schema": PARAMETERS}], ["t.yaml"]),
-        ("t.json", {"tools": [{"name": "find", "description": "Finds an order.", "inputSchema": PARAMETERS}]}, "t.json"),
+        (
+            "t.json",
+            {"tools": [{"name": "find", "description": "Finds an order.", "inputSchema": PARAMETERS}]},
+            "t.json",
+        ),
         ("t.py", f"TOOLS = [{TOOL}]", {"file": "t.py", "select": "TOOLS"}),
     ],
     ids=["chat", "responses", "anthropic", "mcp", "python"],

@@ -49,6 +49,8 @@ MISTAKES = {
     "tool returns a bare argument": prompt(tools=[TOOL | {"returns": "{{order}}"}]),
     "tool returns an unknown argument": prompt(tools=[TOOL | {"returns": "{{arguments.ordr}}"}]),
     "tools in no case": prompt(tools="{{functions}}"),
+    "tools in only some cases": prompt(tools="{{fs}}") | {"cases": [{"q": "ok", "fs": []}, {"q": "ok"}]},
+    "assertion with no script": check(type="command", command=["sh", "check.sh"]),
     "conversation with no user": {"conversation": {"turns": None}},
     "turns in no case": SCRIPT,
     "turns that are not a list": SCRIPT | case(turns="Hi"),

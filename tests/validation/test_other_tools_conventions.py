@@ -24,7 +24,11 @@ def test_promptfoos_expected_column_is_not_taken_for_ours(project):
 
 @pytest.mark.parametrize(
     ("field", "key"),
-    [({"skip": True}, "`dataset.where`"), ({"xfail": "flaky"}, "`known_failures`"), ({"sampling": {"samples": 3}}, "top")],
+    [
+        ({"skip": True}, "`dataset.where`"),
+        ({"xfail": "flaky"}, "`known_failures`"),
+        ({"sampling": {"samples": 3}}, "top"),
+    ],
 )
 def test_a_setting_that_nothing_reads_is_refused(project, field, key):
     project.suite(cases=[{"q": "ok", **field}])

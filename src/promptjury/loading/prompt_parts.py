@@ -16,6 +16,7 @@ from promptjury.loading.prompt_files.messages import (
     WrittenMessage,
     plain_role,
     written_history,
+    written_template,
     written_text,
     written_turn,
 )
@@ -76,7 +77,7 @@ class PartsReader:
     def read(self, node: Node) -> list[MessageTemplate]:
         spec = self._spec
         if spec.template is not None:
-            return self._compiled([written_text(node["template"])], "prompt", spec, node)
+            return self._compiled(written_template(node["template"]), "prompt", spec, node)
         if spec.file is not None:
             return self._file(spec, None, node)
         if spec.input_mapping:

@@ -185,3 +185,7 @@ class Suite(Struct, frozen=True, kw_only=True):
     cases: tuple[Case, ...] = ()
     filtered: bool = False
     """Whether some of its cases were not selected for this run."""
+
+    def all_assertions(self) -> list[AssertionSpec]:
+        """The suite's own assertions, and then those of each case."""
+        return [*self.assertions, *(spec for case in self.cases for spec in case.assertions)]

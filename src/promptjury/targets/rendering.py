@@ -28,6 +28,7 @@ _ROLE_LINE = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_STARTS_A_LIST = re.compile(r"\s*\[")
 _MARK = secrets.token_hex(16)
 """Takes the place of a role line while a dialogue is rendered. A case's text cannot hold it, so cannot start a turn."""
 
@@ -107,7 +108,7 @@ def render_part(part: MessageTemplate, values: Mapping[str, Any], role: Role = "
 
 def as_turns(value: Any) -> Any:
     """The value itself, unless it is a list of turns as JSON text, which is how a table's cell holds one."""
-    if isinstance(value, str) and value.startswith("["):
+    if isinstance(value, str) and _STARTS_A_LIST.match(value):
         with suppress(ValueError, RecursionError):
             parsed = json.loads(value)
             if parsed == [] or is_conversation(parsed):

@@ -32,7 +32,7 @@ def _is_gated(suite: Suite) -> bool:
 def _check_metric(rule: Rule, suite: Suite, findings: Findings) -> None:
     if not rule.metric:
         return
-    specs = (*suite.assertions, *(spec for case in suite.cases for spec in case.assertions))
+    specs = suite.all_assertions()
     names = {spec.definition[key] for spec in specs for key in ("type", "label") if spec.definition.get(key)}
     if rule.metric not in names:
         findings.error(f"no assertion has the type or label `{rule.metric}`", suggest(rule.metric, names), rule.source)

@@ -59,6 +59,10 @@ class RequestChecks:
         return rendered
 
     def _render(self, case: Case) -> Rendered:
+        tools_field = self._prompt.tools_field
+        if tools_field and tools_field not in case.fields:
+            hint = "Give it a list of tools. An empty list offers the model none."
+            raise Problem(f"this case has no `{tools_field}`, which `prompt.tools` names", hint)
         if self._prompt.builder:
             return Rendered(_STAND_IN.content, (_STAND_IN, *case.messages), {})
         rendered = render_case(self._prompt, case)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from promptjury.common.problems import Source
-from promptjury.grading.definitions import judges_read, models_in
+from promptjury.grading.definitions import code_in, judges_read, models_in
 from promptjury.model.code import UserCode
 from promptjury.model.suite import Suite
 from promptjury.project.findings import Findings
@@ -28,7 +28,11 @@ def _code_run(suite: Suite) -> dict[UserCode, Source]:
     """Each function and command of the suite, with a place that names it."""
     prompt = suite.prompt
     named = [prompt.builder, *(handler.code for handler in prompt.handlers.values())]
-    return {code: prompt.source for code in named if code}
+    places = {code: prompt.source for code in named if code}
+    for spec in suite.all_assertions():
+        for code in code_in(spec.definition):
+            places.setdefault(code, spec.source)
+    return places
 
 
 def _models_called(suite: Suite) -> Iterator[tuple[str, Source | None]]:
@@ -40,7 +44,7 @@ def _models_called(suite: Suite) -> Iterator[tuple[str, Source | None]]:
     prefer = suite.gate.regression_rules.prefer
     if prefer and (model := prefer.provider_id or suite.default_judge or ""):
         yield model, prefer.source
-    for spec in (*suite.assertions, *(spec for case in suite.cases for spec in case.assertions)):
+    for spec in suite.all_assertions():
         for key in models_in(spec.definition):
             if model := key.model or suite.default_judge or "":
                 yield model, spec.source

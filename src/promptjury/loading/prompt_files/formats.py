@@ -6,15 +6,16 @@ from typing import Any
 
 from promptjury.common.problems import Problem
 from promptjury.loading.prompt_files.langchain import is_langchain, read_langchain
-from promptjury.loading.prompt_files.messages import WrittenMessage, written_text, written_turn
+from promptjury.loading.prompt_files.messages import WrittenMessage, written_template, written_text, written_turn
 from promptjury.loading.prompt_files.prompty import read_prompty, written_dialogue
 from promptjury.loading.texts import CODE_SUFFIXES, DATA_SUFFIXES, read_data, read_text, suffix_of
 from promptjury.project.project import Project
 from promptjury.syntax.nodes import Node
-from promptjury.syntax.parsing import parse, parse_json_line
+from promptjury.syntax.parsing import parse_json_line
 
 _PROMPT_KEY = re.compile(r"(\w+[_-])?(prompts?|templates?|messages?)|system|user|instructions?|test_?data", re.I)
 _ROLE_KEY = re.compile(r"""\brole["']?\s*:\s*["']?(system|developer|user|assistant)\b""")
+_DOTPROMPT_HELPER = re.compile(r"\{\{~?\s*(role ['\"]|media url=|#if |#each |#unless )")
 _FIRST_LINE_IS_A_ROLE = re.compile(r"\s*(# *)?(system|user):[ \t]*\n")
 
 
@@ -30,9 +31,12 @@ def read_prompt_file(project: Project, path: str, select: str | None, *, verbati
     text = read_text(project, path, None)
     if suffix == ".jinja2" and _FIRST_LINE_IS_A_ROLE.match(text.value):  # as Prompt flow writes a chat
         return [written_dialogue(text.value, text.source)]
+    if suffix == ".prompt" and _DOTPROMPT_HELPER.search(text.value):
+        hint = "Write a script that renders it with Dotprompt and prints the turns, and name it under `prompt.command`."
+        raise Problem(f"`{path}` uses Dotprompt's helpers, which only Dotprompt can render", hint)
     data = _data_in(project, text)
     if data is None:
-        return [written_text(text)]
+        return written_template(text)
     if (messages := _messages_in(project, data)) is not None:
         return messages
     if not verbatim and (keys := _prompt_keys(data.value)):
@@ -43,7 +47,7 @@ def read_prompt_file(project: Project, path: str, select: str | None, *, verbati
 
 def _selected(project: Project, node: Node) -> list[WrittenMessage]:
     if not isinstance(node.value, list | dict | None):
-        return [written_text(node)]
+        return written_template(node)
     messages = _messages_in(project, node)
     if messages is None:
         hint = "Select a text, or a list of turns that each have a `role` and a `content`."
@@ -61,9 +65,6 @@ def _data_in(project: Project, text: Node) -> Node | None:
         if suffix == ".jsonl":
             lines = [line for line in text.value.split("\n") if line.strip()]
             return Node([parse_json_line(line, text.source) for line in lines], text.source)
-        if text.value.lstrip().startswith("["):
-            data = parse(text.value, f"{path}.json")
-            return Node(data.value, text.source) if _is_turn_list(data.value) else None
     except Problem as problem:
         if suffix in (*DATA_SUFFIXES, ".jsonl") and _ROLE_KEY.search(text.value):
             hint = f"{problem.hint} Write each template inside the quotes of a turn's `content`."

@@ -1,4 +1,4 @@
-"""Reads LangChain's prompt files: those that `PromptTemplate.save` writes, and those that `dumps` writes."""
+"""Reads LangChain's prompts: the files that `save` and `dumps` write, and lists of `(role, template)` tuples."""
 
 from typing import Any
 
@@ -12,17 +12,27 @@ from promptjury.project.project import Project
 from promptjury.syntax.nodes import Node
 
 _SYNTAXES: dict[str, Syntax] = {"f-string": "format", "jinja2": "jinja", "mustache": "mustache"}
-_SPEAKERS: dict[str, Role] = {"System": "system", "Human": "user", "AI": "assistant"}
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "human": "user",
+    "user": "user",
+    "ai": "assistant",
+    "assistant": "assistant",
+}
 _USE_CODE = "Write a function that builds the messages with LangChain, and name it under `prompt.function`."
 
 
 def is_langchain(data: Any) -> bool:
+    if isinstance(data, list):
+        return bool(data) and all(map(_is_pair, data))
     if not isinstance(data, dict):
         return False
     return "_type" in data or "input_variables" in data or ("lc" in data and "kwargs" in data)
 
 
 def read_langchain(project: Project, node: Node) -> list[WrittenMessage]:
+    if isinstance(node.value, list):
+        return [_pair(pair) for pair in node]
     kind = _class_name(node) or node["_type"].value or "prompt"
     if kind == "prompt":
         return [_template(project, node, None)]
@@ -31,6 +41,22 @@ def read_langchain(project: Project, node: Node) -> list[WrittenMessage]:
     if kind in ("ChatPromptTemplate", "StructuredPrompt"):
         return [_message(project, message) for message in node["kwargs"]["messages"]]
     raise _needs_langchain(f"a LangChain prompt of the kind {quote(kind, 40)}", node)
+
+
+def _is_pair(item: Any) -> bool:
+    """A `(role, template)` tuple, as `ChatPromptTemplate.from_messages` takes it."""
+    return isinstance(item, list) and len(item) == 2 and item[0] in (*_ROLES, "placeholder")
+
+
+def _pair(node: Node) -> WrittenMessage:
+    if node[0].value == "placeholder":
+        return _placeholder(node[1].spelling.strip("{}"), node, optional=True)
+    return written_text(node[1], _ROLES[node[0].value], "format")
+
+
+def _placeholder(variable: str, node: Node, *, optional: bool) -> WrittenMessage:
+    fallback = " | default([])" if optional else ""
+    return WrittenMessage("{{" + variable + fallback + "}}", node.source, None, "history", "jinja")
 
 
 def _class_name(node: Node) -> str:
@@ -43,11 +69,9 @@ def _message(project: Project, node: Node) -> WrittenMessage:
     kind = _class_name(node)
     keys = node["kwargs"]
     if kind == "MessagesPlaceholder":
-        fallback = " | default([])" if keys["optional"].value else ""
-        text = "{{" + keys["variable_name"].spelling + fallback + "}}"
-        return WrittenMessage(text, node.source, None, "history", "jinja")
+        return _placeholder(keys["variable_name"].spelling, node, optional=bool(keys["optional"].value))
     speaker, _, is_template = kind.partition("Message")
-    role = _SPEAKERS.get(speaker) or plain_role(keys["role"].value)
+    role = _ROLES.get(speaker.lower()) or plain_role(keys["role"].value)
     if role and is_template and _class_name(keys["prompt"]) == "PromptTemplate":
         return _template(project, keys["prompt"]["kwargs"], role)
     if role and isinstance(keys["content"].value, str) and not keys["tool_calls"].value:

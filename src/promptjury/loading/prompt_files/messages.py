@@ -7,6 +7,7 @@ from promptjury.common.problems import Problem, Source
 from promptjury.model.messages import Role
 from promptjury.model.suite import Syntax, TemplateForm
 from promptjury.syntax.nodes import Node
+from promptjury.targets.rendering import as_turns
 
 _PLAIN_ROLES: dict[Any, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 
@@ -42,6 +43,14 @@ def written_turn(turn: Node) -> WrittenMessage:
     if role and is_text and turn.value.keys() == {"role", "content"}:
         return written_text(turn["content"], role)
     return WrittenMessage(json.dumps(turn.value, ensure_ascii=False), turn.source, role, "turn")
+
+
+def written_template(node: Node) -> list[WrittenMessage]:
+    """One text, unless it is a list of turns as JSON, which is how promptfoo takes a conversation."""
+    turns = as_turns(node.value)
+    if turns and isinstance(turns, list):
+        return [written_turn(turn) for turn in Node(turns, node.text_source)]
+    return [written_text(node)]
 
 
 def written_history(node: Node) -> WrittenMessage:
