@@ -1,0 +1,3 @@
+export async function isUpper(output) {
+  return { pass: output === output.toUpperCase(), score: 1, reason: "Checked the case." };
+}

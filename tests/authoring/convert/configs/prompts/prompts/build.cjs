@@ -1,0 +1,1 @@
+module.exports = ({ vars, provider }) => `For ${provider.id}: ${vars.topic} {{name}} ${vars.id}`;

@@ -1,0 +1,5 @@
+- role: system
+  content: |
+    YAML turns
+- role: user
+  content: "{{topic}}"

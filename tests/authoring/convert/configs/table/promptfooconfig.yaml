@@ -1,0 +1,5 @@
+prompts: ['Say {{reply}}']
+providers: [openai:chat:m]
+defaultTest:
+  assert: [{type: icontains, value: '{{want}}'}]
+tests: file://rows.csv

@@ -1,0 +1,2 @@
+assert:
+  - {type: not-icontains, value: banned}

@@ -1,0 +1,5 @@
+- type: function
+  function:
+    name: weather
+    description: The weather in a city.
+    parameters: {type: object, properties: {city: {type: string}}, required: [city]}
