@@ -79,7 +79,7 @@ function isValidBody(body) {
 // From promptjury's requests to what promptfoo's functions are given
 
 function variablesOf(fields) {
-  const variables = { ...fields };
+  const { newline_after: _, ...variables } = fields;
   for (const name of RENAMED_VARIABLES) {
     delete variables[name];
     if (`var_${name}` in fields) variables[name] = fields[`var_${name}`];
@@ -230,7 +230,9 @@ async function transform(request) {
 async function prompt(fields, reference, options = "{}") {
   const vars = variablesOf(fields);
   const build = await load(reference);
-  let result = await build({ vars, provider: {}, config: {}, ...JSON.parse(options) });
+  const asWritten = { ...vars };
+  for (const name of fields.newline_after ?? []) asWritten[name] += "\n";
+  let result = await build({ vars: asWritten, provider: {}, config: {}, ...JSON.parse(options) });
   if (result?.config && Object.keys(result.config).length > 0) {
     throw new Error("The prompt function returns a `config`. Move it to the suite's `prompt.parameters`.");
   }

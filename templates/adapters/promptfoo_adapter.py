@@ -69,7 +69,7 @@ def call(function, *arguments):
 
 
 def variables_of(fields):
-    variables = {name: value for name, value in fields.items() if name not in RENAMED_VARIABLES}
+    variables = {name: value for name, value in fields.items() if name not in (*RENAMED_VARIABLES, "newline_after")}
     for name in RENAMED_VARIABLES:
         if f"var_{name}" in variables:
             variables[name] = variables.pop(f"var_{name}")
@@ -202,7 +202,8 @@ def run_transform(request):
 
 def run_prompt(fields, reference, options="{}"):
     variables = variables_of(fields)
-    context = {"vars": variables, "provider": {}, "config": {}, **json.loads(options)}
+    with_newlines = {name: variables[name] + "\n" for name in fields.get("newline_after", ())}
+    context = {"vars": {**variables, **with_newlines}, "provider": {}, "config": {}, **json.loads(options)}
     if ":" in reference:
         result = call(load(reference, ""), context)
     else:

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 import yaml
 from support import docs
@@ -51,11 +49,12 @@ def test_the_manual_shows_the_suite_that_its_example_writes(project):
         ({"providers": ["openai:gpt-4o-mini", "replicate:some/model"]}, "`replicate:some/model` has no equivalent"),
         ({"providers": ["openai:assistant:asst_1"]}, "`openai:assistant:asst_1` has no equivalent"),
         ({"providers": [{"id": "openai:m", "config": {"mcp": {"enabled": True}}}]}, "`mcp`"),
-        ({"prompts": ["{{q}}", "{{#each q}}{{/each}}"]}, "the template is not valid"),
+        ({"prompts": ["{{q}}", "{{q: 1}}"]}, "the template is not valid"),
         ({"tests": [*BASE["tests"], "file://make_tests.py:generate"]}, "come from running"),
         ({"tests": [*BASE["tests"], "https://example.com/sheet"]}, "cannot be read"),
         ({"tests": [*BASE["tests"], {"vars": {"q": "file://../outside.txt"}}]}, "outside the repository"),
         ({"tests": [*BASE["tests"], {"vars": {"q": "a"}, "asserts": [CHECK]}]}, "promptfoo ignores `asserts`"),
+        ({"prompts": ["{{q}}", {"id": "mine", "file": "a.txt"}]}, "the whole prompt is the text `mine`"),
         ({"tests": [*BASE["tests"], 7]}, "should be a mapping"),
         ({"tests": [{"vars": {"q": "ok"}}]}, "nothing is checked"),
     ],
@@ -211,8 +210,21 @@ def test_a_graded_assertion_is_decided_by_the_judge(project, assertion):
     assert project.run().statuses == ["passed", "failed"]
 
 
+def test_a_rubric_with_a_scale_of_its_own_is_scored_on_it(project):
+    project.server.answer = lambda call: {"reasoning": "scripted", "score": 9} if call["model"] == "judge" else "ok"
+    convert(project, **with_assertion({"type": "llm-rubric", "value": "Rate how funny it is on a scale from 1-10"}))
+    assert project.run().statuses == ["passed"]
+
+
+def test_a_source_file_that_makes_no_variable_is_its_own_value(project):
+    project.write("sample.ts", "const ok: boolean = true;\n")
+    convert(project, tests=[{"vars": {"q": "file://sample.ts"}, "assert": [CHECK]}])
+    assert project.run().code == 0
+    assert project.server.calls[0].last == "const ok: boolean = true;"
+
+
 def test_one_adapter_process_serves_many_cases(project):
-    code = "globalThis.calls = (globalThis.calls ?? 0) + 1;\nreturn {pass: true, reason: String(process.pid)};"
+    code = "({pass: true, reason: String(process.pid)})"
     tests = [{"vars": {"q": [str(n) for n in range(20)]}, "assert": [{"type": "javascript", "value": code}]}]
     convert(project, tests=tests)
     results = project.run().run["results"]
@@ -248,7 +260,6 @@ def test_a_code_change_is_compared_with_the_code_of_the_base(project):
     convert(project, providers=["file://app.py"])
     project.commit()
     project.write("app.py", "def call_api(prompt, options, context):\n    return {'output': 'broken'}")
-    shutil.rmtree(project.root / "__pycache__", ignore_errors=True)
     assert project.run("--baseline", "HEAD").cases["test-1"]["change"] == "regressed"
 
 

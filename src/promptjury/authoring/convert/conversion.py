@@ -64,6 +64,13 @@ class Conversion:
             place = Node(None, problem.source) if problem.source else node
             self.add_todo(place, problem.message, problem.hint)
 
+    @contextmanager
+    def unreported(self) -> Iterator[None]:
+        """For a trial, whose notes and failures are no concern of the user's."""
+        before = dict(self._diagnostics)
+        yield
+        self._diagnostics = before
+
     def from_suite(self, path: str) -> str:
         """A path as a suite writes it."""
         return posixpath.relpath(path, self.out)

@@ -2,13 +2,14 @@
 
 import json
 import posixpath
+import re
 from typing import Any
 
 from promptjury.authoring.convert.conversion import Conversion, items_at, mapping_at, slug, unused_name
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
-from promptjury.templating import BLANK, compile_template
+from promptjury.templating import BLANK
 
 GITHUB_MODELS = {
     "type": "openai-compatible",
@@ -53,7 +54,7 @@ def convert_github_prompt(conversion: Conversion, root: Node) -> None:
             "description": root["description"].value or root["name"].value,
             "prompt": prompt,
             "dataset": {"file": file, "select": "testData"} if root["testData"].value else None,
-            "judges": evaluators.judges,
+            "judges": [{"alias": alias, "prompt": judge} for alias, judge in evaluators.judges.items()],
             "assertions": evaluators.assertions,
             "verdict": {"passing_threshold": 1},
         },
@@ -117,15 +118,16 @@ class _Evaluators:
         llm = mapping_at(node)
         if not (llm.get("modelId") and llm.get("prompt") and llm.get("choices")):
             raise Problem("this evaluator needs `modelId`, `prompt` and `choices`", "Add them, and convert again.")
-        alias = unused_name(slug(name).replace("-", "_") or "judge", self.judges)
+        alias = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
+        if not alias.isidentifier() or alias in self.judges or alias in ("in", "true", "false", "null"):
+            alias = f"judge_{len(self.judges) + 1}"
         text = as_text(llm["prompt"])
         messages = [{"role": "user", "content": BLANK.sub(lambda blank: _judge_variable(blank[1]), text)}]
         if llm.get("systemPrompt"):
             messages.insert(0, {"role": "system", "content": llm["systemPrompt"]})
-        compile_template(text)
         self.judges[alias] = {"messages": messages, "model": f"{self._provider}/{llm['modelId']}"}
 
-        reply = f"judge[{json.dumps(alias)}].lowerAscii()"
+        reply = f"judge.{alias}.lowerAscii()"
         branches = []
         for choice in items_at(node["choices"]):
             words = json.dumps(choice["choice"].spelling.lower(), ensure_ascii=False)

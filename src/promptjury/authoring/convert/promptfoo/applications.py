@@ -9,11 +9,12 @@ from urllib.parse import urlsplit
 from promptjury.authoring.convert.conversion import slug
 from promptjury.authoring.convert.promptfoo.adapters import adapter_command, code_argument, options_argument
 from promptjury.authoring.convert.promptfoo.config import Config, is_code_reference, is_file_reference
+from promptjury.authoring.convert.promptfoo.models import timeout_key
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
 
-_HTTP_KEYS = {"url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser", "maxRetries"}
+_HTTP_KEYS = {"url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser"}
 _PATH_INTO_JSON = re.compile(r"json((?:\??\.[A-Za-z_]\w*|\[\d+\])+)")
 _SIMPLE_TAG = re.compile(r"\{\{\s*[\w.]+\s*\}\}")
 _ADAPTER_TAG = re.compile(r"\{\{\s*[\w.]+\s*(\|\s*(dump|safe|trim|urlencode)\s*)*\}\}")
@@ -28,7 +29,7 @@ def is_application(provider_id: str) -> bool:
 def add_application(
     config: Config, node: Node, provider_id: str, label: str, settings: dict[str, Any], *, plain_text: bool
 ) -> str:
-    """Gives the name of its entry. `plain_text` says that no prompt is JSON or a list of turns."""
+    """Gives the name of its entry. `plain_text` says that every prompt and variable is text, and none is JSON."""
     if provider_id == "echo":
         name = "echo"
         entry = _command_entry(config, "python", "echo")
@@ -52,7 +53,7 @@ def add_application(
         )
         if code.language == "python" and settings.get("pythonExecutable"):
             entry["command"][0] = settings["pythonExecutable"]
-    return config.conversion.add_provider(f"{slug(label or name) or 'my'}-app", entry)
+    return config.conversion.add_provider(f"{slug(label or name) or 'my'}-app", entry | timeout_key(settings))
 
 
 def _command_entry(config: Config, language: str, job: str, *arguments: str) -> dict[str, Any]:
@@ -72,7 +73,7 @@ def _split_command(command: str) -> list[str]:
 
 def _http_entry(config: Config, node: Node, request: dict[str, Any], *, plain_text: bool) -> dict[str, Any]:
     """An `http` entry where that sends and reads the same, and otherwise the JavaScript adapter."""
-    for key in request.keys() - _HTTP_KEYS:
+    for key in sorted(request.keys() - _HTTP_KEYS - {"timeout", "maxRetries"}):
         hint = "Set it up in the provider's entry in promptjury.yaml, or call the service from a `command`."
         config.conversion.add_todo(node, f"the HTTP setting `{key}` was not carried over", hint)
     if request["url"] in ("http", "https"):

@@ -47,13 +47,6 @@ class AssertionConverter:
             return self._convert(node)
         return None
 
-    def try_convert(self, node: Node) -> dict[str, Any] | None:
-        """Like `convert`, for an attempt whose failure is no concern of the user's."""
-        try:
-            return self._convert(node)
-        except Problem:
-            return None
-
     def convert_all(self, nodes: list[Node]) -> list[dict[str, Any]]:
         return [assertion for assertion in map(self.convert, nodes) if assertion]
 

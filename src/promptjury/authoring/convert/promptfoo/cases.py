@@ -61,7 +61,8 @@ def _shared_assertions(tests: list[Test], converters: list[AssertionConverter]) 
         wanted = [converter.convert(node) for converter in converters]
         if not all(wanted):
             continue
-        general = replace(converters[0], variables=as_templates).try_convert(node)
+        with converters[0].config.conversion.unreported():
+            general = replace(converters[0], variables=as_templates).convert(node)
         if general and _renders_as(general, tests, wanted):
             shared[node] = general
     return shared
@@ -114,6 +115,8 @@ def _tables_that_are_the_cases(config: Config, tests: list[Test]) -> list[str]:
         header = config.files.text(path).partition("\n")[0]
         if "__" in header:
             return []
+    if any(cell != cell.strip() for row in rows for cell in row["vars"].values()):
+        return []  # A dataset drops the spaces around a cell.
     columns = {name for row in rows for name in row["vars"]}
     has_repeats = len({as_text(row) for row in rows}) < len(rows)
     if has_repeats or columns & {"assertion", *RENAMED_VARIABLES} or any(test.metadata for test in tests):

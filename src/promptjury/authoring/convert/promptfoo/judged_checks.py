@@ -8,6 +8,7 @@ from promptjury.authoring.convert.promptfoo.models import Model
 from promptjury.authoring.convert.promptfoo.providers import read_provider
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
+from promptjury.grading.metrics.rubric_judge import stated_scale
 from promptjury.syntax.nodes import Node
 
 _JUDGE_PASSES_AT = 80
@@ -53,6 +54,9 @@ def _judge(check: Check, threshold: float, **question: Any) -> dict[str, Any]:
         "Read the judge's reasons on the first run, and adjust a `threshold` if you disagree.",
     )
     assertion: dict[str, Any] = {"type": "rubric_judge", **question}
+    scale = stated_scale(question.get("rubric", ""))
+    if scale:
+        assertion["scale"] = list(scale)
     if threshold != _JUDGE_PASSES_AT:
         assertion["threshold"] = threshold
     model = _grader(check, "text")

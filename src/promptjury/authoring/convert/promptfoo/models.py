@@ -28,8 +28,11 @@ _CHAT_KINDS = ("chat", "messages", "responses", "converse", "embedding", "embedd
 _OTHER_KINDS = ("assistant", "completion", "image", "realtime", "moderation", "agents", "live", "video", "kb")
 _OTHER_PRODUCTS = ("claude-agent-sdk", "claude-code", "codex-sdk", "codex", "codex-app-server", "chatkit")
 
-_CONNECTION_KEYS = {"apiBaseUrl", "apiHost", "apiKey", "apiKeyEnvar", "apiKeyRequired", "headers", "apiVersion"}
-_NO_EFFECT_KEYS = {"showThinking", "omitDefaults", "cost", "inputCost", "outputCost", "maxRetries", "stream"}
+_CONNECTION_KEYS = {"apiBaseUrl", "apiHost", "apiKey", "apiKeyEnvar", "apiKeyRequired", "headers", "timeout"}
+_NO_EFFECT_KEYS = {
+    *("showThinking", "omitDefaults", "cost", "inputCost", "outputCost", "maxRetries", "stream"),
+    *("apiVersion", "deployment", "deploymentName"),
+}
 _PARAMETERS = {
     *("temperature", "max_tokens", "max_completion_tokens", "top_p", "top_k", "seed", "stop", "response_format"),
     *("presence_penalty", "frequency_penalty", "reasoning_effort", "reasoning", "verbosity", "tool_choice"),
@@ -74,6 +77,8 @@ def _split_id(config: Config, node: Node, provider_id: str, settings: dict[str, 
         hint = (
             "Add an `openai-compatible`, `command` or `http` entry for it to promptjury.yaml, and name it in a suite."
         )
+        if provider_id == "promptfoo:simulated-user":
+            hint = "Write a suite whose `conversation.user` has these instructions as its `goal`."
         raise Problem(f"the provider `{provider_id}` has no equivalent", hint)
     if kind not in _CHAT_KINDS:
         kind = "chat"
@@ -97,6 +102,7 @@ def _provider_name(config: Config, node: Node, vendor: str, kind: str, settings:
         entry["base_url"] = _base_url(vendor, str(address), has_path="apiBaseUrl" in settings)
     if settings.get("headers"):
         entry["headers"] = settings["headers"]
+    entry |= timeout_key(settings)
     key_variable = _key_variable(config, node, settings)
     if key_variable:
         entry["api_key_env"] = key_variable
@@ -109,6 +115,12 @@ def _provider_name(config: Config, node: Node, vendor: str, kind: str, settings:
         return str(entry["type"])
     host = urlsplit(entry.get("base_url", "")).hostname or "custom"
     return config.conversion.add_provider(slug(f"{vendor} {host}"), entry)
+
+
+def timeout_key(settings: dict[str, Any]) -> dict[str, float]:
+    """promptfoo counts milliseconds, and we count seconds."""
+    milliseconds = settings.get("timeout")
+    return {"timeout": milliseconds / 1000} if isinstance(milliseconds, int | float) and milliseconds > 0 else {}
 
 
 def _base_url(vendor: str, address: str, *, has_path: bool) -> str:

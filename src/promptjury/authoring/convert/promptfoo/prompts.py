@@ -21,6 +21,7 @@ from promptjury.templating.nunjucks import stringify
 _TEXT_SUFFIXES = (".txt", ".md", ".j2", ".jsonl", *DATA_SUFFIXES)
 _SEPARATOR = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
 _OPEN_TAG = re.compile(r"\{%[^%]*$|\{\{[^}]*$|\{#[^#]*$", re.MULTILINE)
+_PROMPT_KEYS = {"id", "raw", "label", "display", "config"}
 _CHAT_BUILDER = "promptjury.templating.chat:build"
 
 
@@ -64,6 +65,9 @@ def _read_entry(config: Config, node: Node) -> list[Prompt]:
     if raw.startswith(("exec:", "langfuse://", "portkey://", "helicone://")):
         raise Problem(f"the prompt `{raw}` has no equivalent", "Fetch or build it in the suite's `prompt.command`.")
     if not _names_a_file(raw):
+        for key in sorted(keys.keys() - _PROMPT_KEYS if "raw" not in keys else ()):
+            message = f"promptfoo ignores `{key}` here, so the whole prompt is the text `{raw}`"
+            config.conversion.add_todo(node[key], message, "Put the text, or file://PATH, under `raw`, and convert again.")
         return [replace(prompt, text=raw, name=prompt.id or raw)]
     if is_code_reference(raw):
         code = config.find_code(raw)
@@ -116,7 +120,7 @@ def prompt_keys(config: Config, prompt: Prompt, provider: Provider, cases: list[
     if prompt.code:
         options: dict[str, Any] = {"config": prompt.settings}
         if reads_provider(config, prompt):
-            options["provider"] = {"id": provider.id, "label": provider.label}
+            options["provider"] = {"id": provider.id_in_code, "label": provider.label}
         arguments = [code_argument(config, prompt.code), *options_argument(options)]
         return adapter_command(config, prompt.code.language, "prompt", *arguments)
 
@@ -126,7 +130,9 @@ def prompt_keys(config: Config, prompt: Prompt, provider: Provider, cases: list[
     if _is_json(prompt.text):
         return _builder_keys(config, prompt)
     if _OPEN_TAG.search(prompt.text) and "endraw" not in prompt.text:
-        config.conversion.note(prompt.node, "this prompt has a tag that is left open, so none of it is filled in")
+        message = "a tag in this prompt is not closed on its line, so promptfoo fills in none of its variables"
+        hint = "The suite does the same. To fill them in, correct the prompt and remove `syntax: none`."
+        config.conversion.note(prompt.node, message, hint)
         return _text_keys(config, prompt) | {"syntax": "none"}
     template_keys = _template_keys(config, prompt, [prompt.text], cases)
     if not provider.is_application and any(read_turns(render_prompt(prompt.text, case)) for case in cases):

@@ -29,6 +29,13 @@ class Provider:
     def is_application(self) -> bool:
         return is_application(self.id)
 
+    @property
+    def id_in_code(self) -> str:
+        """The id that promptfoo shows to a prompt function. Where the provider is only a string, it is shortened."""
+        if isinstance(self.node.value, str):
+            return re.sub(r"^(openai(?=:chat:)|anthropic(?=:messages:)):\w+", r"\1", self.id)
+        return self.id
+
     def model(self, config: Config, prompt_settings: dict[str, Any]) -> Model:
         return read_model(config, self.node, self.id, self.settings | prompt_settings)
 

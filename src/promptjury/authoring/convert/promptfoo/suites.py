@@ -17,9 +17,9 @@ from promptjury.authoring.convert.promptfoo.prompts import (
     reads_provider,
 )
 from promptjury.authoring.convert.promptfoo.providers import Provider, matches, read_providers
-from promptjury.authoring.convert.promptfoo.tests import Test, read_tests
+from promptjury.authoring.convert.promptfoo.tests import Test, have_plain_variables, read_tests
 from promptjury.authoring.convert.promptfoo.transforms import Step, transform_steps
-from promptjury.authoring.convert.promptfoo.variables import Variables, note_copy
+from promptjury.authoring.convert.promptfoo.variables import note_copy
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
@@ -35,7 +35,7 @@ _LEFT_OUT_KEYS = {
     "env": "Set these variables where promptjury runs.",
     "commandLineOptions": "Give `promptjury run` its own flags.",
 }
-_JUDGES = {"anthropic": "anthropic/claude-sonnet-4-5", "google": "google/gemini-2.5-pro"}
+_JUDGES = {"anthropic": "anthropic/claude-haiku-5-5", "google": "google/gemini-2.5-pro"}
 _USUAL_JUDGE = "openai/gpt-5.4-mini"
 _STORED_OUTPUT = "provider_output"
 
@@ -71,8 +71,9 @@ def convert_promptfoo(conversion: Conversion, root: Node) -> None:
     stored_tests = [test for test in tests if "providerOutput" in test.settings]
 
     suites: dict[str, list[_Pair]] = {}
-    for pair in _pairs(config, prompts, providers, live_tests):
-        suites.setdefault(pair.suite_key, []).append(pair)
+    if live_tests or not stored_tests:
+        for pair in _pairs(config, prompts, providers, live_tests):
+            suites.setdefault(pair.suite_key, []).append(pair)
     name = _suite_name(conversion.file)
     judge = _default_judge(config, providers)
     for pairs in suites.values():
@@ -92,6 +93,9 @@ def _check_top_level(config: Config) -> None:
     for key, hint in _LEFT_OUT_KEYS.items():
         if root[key].value:
             config.conversion.note(root[key], f"`{key}` is left out", hint)
+    if config.files.exists(f"{config.folder}/.env"):
+        hint = "Export its variables before `promptjury run`."
+        config.conversion.note(root, "promptfoo reads the `.env` file by itself, and promptjury does not", hint)
     for key in ("maxConcurrency", "delay"):
         if root["evaluateOptions"][key].value:
             hint = "promptjury slows down when a provider asks it to. For a fixed limit, use `run --concurrency`."
@@ -116,15 +120,16 @@ def _default_judge(config: Config, providers: list[Provider]) -> str:
 
 def _pairs(config: Config, prompts: list[Prompt], providers: list[Provider], tests: list[Test]) -> list[_Pair]:
     pairs = []
-    plain_text = all(map(is_plain_text, prompts))
+    plain_text = all(map(is_plain_text, prompts)) and have_plain_variables(tests)
+    paired: set[str] = set()
     for provider, its_tests in _tests_by_provider(config, providers, tests):
         for prompt in prompts:
             names = (prompt.label or prompt.name, prompt.id)
             selected = [test for test in its_tests if matches(test.setting("prompts"), *names)]
-            if selected and matches(provider.prompts, *names):
+            if (selected or not tests) and matches(provider.prompts, *names):
+                paired.update(test.id for test in selected)
                 with config.conversion.carrying(provider.node):
                     pairs.append(_pair(config, prompt, provider, selected, plain_text))
-    paired = {test.id for pair in pairs for test in pair.tests}
     for test in tests:
         if pairs and test.id not in paired:
             hint = "Check its `prompts` and `providers`, and convert again."
@@ -170,7 +175,9 @@ def _pair(config: Config, prompt: Prompt, provider: Provider, tests: list[Test],
 def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
     first = pairs[0]
     has_affixes = any(test.setting("prefix") or test.setting("suffix") for test in first.tests)
-    tests = [_with_affix_variables(test) for test in first.tests] if has_affixes else first.tests
+    tests = [_with_variables(test, _affix_variables(test)) for test in first.tests] if has_affixes else first.tests
+    if any(pair.prompt.code for pair in pairs):
+        tests = [_with_variables(test, _newline_variable(test)) for test in tests]
     converter = AssertionConverter(config, {}, {}, first.steps, first.tools, judge)
     return {
         "description": config.root["description"].value,
@@ -221,9 +228,17 @@ def _model_keys(pairs: list[_Pair]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _with_affix_variables(test: Test) -> Test:
-    affixes = {f"prompt_{name}": as_text(test.setting(name) or "") for name in ("prefix", "suffix")}
-    return replace(test, variables=Variables(test.variables.values | affixes, test.variables.files))
+def _with_variables(test: Test, more: dict[str, Any]) -> Test:
+    return replace(test, variables=replace(test.variables, values=test.variables.values | more))
+
+
+def _newline_variable(test: Test) -> dict[str, Any]:
+    """The adapter reads this, and puts the line breaks back for the prompt function."""
+    return {"newline_after": test.variables.newline_after} if test.variables.newline_after else {}
+
+
+def _affix_variables(test: Test) -> dict[str, Any]:
+    return {f"prompt_{name}": as_text(test.setting(name) or "") for name in ("prefix", "suffix")}
 
 
 def _with_affixes(config: Config, prompt: Prompt) -> Prompt:
@@ -248,10 +263,7 @@ def _gate_keys(config: Config, tests: list[Test]) -> dict[str, Any]:
 
 def _stored_suite(config: Config, tests: list[Test], judge: str) -> dict[str, Any]:
     """For the tests that give their own `providerOutput`, which is graded with no call."""
-    with_outputs = []
-    for test in tests:
-        values = test.variables.values | {_STORED_OUTPUT: test.setting("providerOutput")}
-        with_outputs.append(replace(test, variables=Variables(values, test.variables.files)))
+    with_outputs = [_with_variables(test, {_STORED_OUTPUT: test.setting("providerOutput")}) for test in tests]
     return {
         "description": config.root["description"].value,
         "output": f"case.{_STORED_OUTPUT}",

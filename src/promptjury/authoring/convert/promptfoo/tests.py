@@ -12,6 +12,7 @@ from promptjury.common.problems import Problem, Source
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
 from promptjury.syntax.parsing import parse_json_line
+from promptjury.templating.chat import RENAMED_VARIABLES
 
 _SETTINGS = ("description", "threshold", "providers", "prompts", "providerOutput", "assertScoringFunction")
 _UNSUPPORTED = {
@@ -55,6 +56,17 @@ def read_tests(config: Config) -> list[Test]:
             tests += _expand(config, test)
     _give_ids(tests)
     return tests
+
+
+def have_plain_variables(tests: list[Test]) -> bool:
+    """Whether every test has the same variables, under their own names, and each is text that is not JSON."""
+    for test in tests:
+        values = test.variables.values
+        if values.keys() != tests[0].variables.values.keys() or not values.keys().isdisjoint(RENAMED_VARIABLES):
+            return False
+        if not all(isinstance(value, str) and not value.lstrip().startswith(("{", "[")) for value in values.values()):
+            return False
+    return True
 
 
 def _test_layers(config: Config) -> Iterator[list[Node]]:
@@ -117,10 +129,10 @@ def _overlay(config: Config, base: Test, node: Node) -> Test:
     for name, hint in _UNSUPPORTED.items():
         if name in settings:
             config.conversion.add_todo(settings[name], f"`{name}` has no equivalent", hint)
-    for misspelt in ("asserts", "assertions", "expected", "expect"):
-        if misspelt in keys:
-            message = f"promptfoo ignores `{misspelt}`, so what it holds was never checked"
-            config.conversion.add_todo(node[misspelt], message, "Write it under `assert`, and convert again.")
+    for ignored in ("asserts", "assertions", "expected", "expect", "steps"):
+        if ignored in keys:
+            message = f"promptfoo ignores `{ignored}`, so what it holds was never checked"
+            config.conversion.add_todo(node[ignored], message, "Write it under `assert`, and convert again.")
     return replace(
         base,
         node=node,

@@ -26,6 +26,8 @@ class Variables:
     values: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """The path of each variable whose value is exactly a file's text, trimmed."""
+    newline_after: list[str] = field(default_factory=list)
+    """The variables that ended in a line break. promptfoo removes it for everything but a prompt function."""
 
 
 def field_name(variable: str) -> str:
@@ -37,6 +39,9 @@ def combinations(config: Config, written: dict[str, Any]) -> list[dict[str, Any]
     """A list of strings, or a glob, makes one case for each of its items."""
     choices = []
     for value in written.values():
+        if is_file_reference(value) and "\n" in value.strip():
+            hint = "Put the file in a variable of its own, refer to that as {{name}}, and convert again."
+            raise Problem("a variable starts with file:// but goes on for more lines, so it names no file", hint)
         if is_file_reference(value) and glob.has_magic(value):
             choices.append([f"{FILE}{config.files.top / path}" for path in config.find_all(value)])
         elif isinstance(value, list) and value and isinstance(value[0], str):
@@ -53,8 +58,11 @@ def resolve_variables(config: Config, written: dict[str, Any], node: Node) -> Va
     for name, value in written.items():
         if is_file_reference(value):
             _read_file(config, variables, name, value, node)
+        elif isinstance(value, str) and value.endswith("\n"):
+            variables.values[name] = value.removesuffix("\n")
+            variables.newline_after.append(name)
         else:
-            variables.values[name] = value.removesuffix("\n") if isinstance(value, str) else value
+            variables.values[name] = value
     for name, value in variables.values.items():
         if isinstance(value, str) and "{" in value:
             variables.values[name] = _fill_in(value, variables.values)
@@ -64,10 +72,12 @@ def resolve_variables(config: Config, written: dict[str, Any], node: Node) -> Va
 
 
 def _read_file(config: Config, variables: Variables, name: str, reference: str, node: Node) -> None:
-    if is_code_reference(reference):
-        hint = "Build the prompt with `prompt.command`. If the code itself is the value, list the field in `files`."
-        raise Problem(f"the variable `{name}` comes from running `{reference}`", hint)
     path = config.find(reference)
+    if is_code_reference(path):
+        if _makes_a_variable(config.files.text(path)):
+            hint = "Write its value into the test and convert again, or build the prompt with `prompt.command`."
+            raise Problem(f"the variable `{name}` comes from running `{reference}`", hint)
+        config.conversion.note(node, f"`{path}` is read as text, because it has no function that makes a variable")
     if path.lower().endswith(_MEDIA):
         hint = "Add the test as a case that lists the file under `documents`."
         raise Problem(f"the variable `{name}` is a PDF, an image or a recording", hint)
@@ -77,6 +87,12 @@ def _read_file(config: Config, variables: Variables, name: str, reference: str, 
     else:
         variables.values[name] = config.files.text(path).strip()
         variables.files[name] = path
+
+
+def _makes_a_variable(code: str) -> bool:
+    """promptfoo calls `get_var` in Python. In JavaScript it calls the default export, which returns an `output`."""
+    is_exported = "module.exports" in code or "export default" in code
+    return "get_var" in code or (is_exported and "output" in code)
 
 
 def _fill_in(text: str, values: Mapping[str, Any]) -> str:
