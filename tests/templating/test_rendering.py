@@ -144,3 +144,16 @@ def test_jinja_reports_how_each_variable_is_used():
 )
 def test_every_syntax_reports_the_line_of_a_use(text, syntax):
     assert compile_template(text, syntax).uses == (Use(("q",), line=2, printed=True),)
+
+
+@pytest.mark.parametrize(
+    ("text", "rendered"),
+    [
+        ("[{{absent}}{{absent.field}}{{nothing}}]", "[]"),
+        ("{{items}} {{items.length}} {{items | dump}}", 'a,2 2 ["a",2]'),
+        ("{% if empty %}yes{% endif %} {{nothing == null}}", "yes true"),
+        ("{{('{\"a\": 1}' | load).a}}", "1"),
+    ],
+)
+def test_nunjucks_follows_javascript(text, rendered):
+    assert compile_template(text, "nunjucks").render({"items": ["a", 2.0], "empty": [], "nothing": None}) == rendered

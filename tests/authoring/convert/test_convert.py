@@ -103,7 +103,11 @@ def test_an_existing_suite_stops_everything_from_being_written(project):
 
 @pytest.mark.parametrize(
     "config",
-    ["", "# mine\nworkspace: acme", "providers:  # mine\r\n\r\n    # old\r\n    echo-app: {type: openai}\r\nworkspace: a\r\n"],
+    [
+        "",
+        "# mine\nworkspace: acme",
+        "providers:  # mine\r\n\r\n    # old\r\n    echo-app: {type: openai}\r\nworkspace: a\r\n",
+    ],
 )
 def test_entries_are_added_to_the_project_and_its_lines_are_kept(project, config):
     path = project.write("promptjury.yaml", config.encode())
@@ -243,7 +247,9 @@ def test_one_adapter_process_serves_many_cases(project):
 )
 def test_a_provider_that_fails_is_an_error_and_never_graded(project, file, code):
     project.write(file, code)
-    convert(project, providers=[f"file://{file}"], tests=[{"vars": {"q": "a"}, "assert": [CHECK | {"type": "not-equals"}]}])
+    convert(
+        project, providers=[f"file://{file}"], tests=[{"vars": {"q": "a"}, "assert": [CHECK | {"type": "not-equals"}]}]
+    )
     outcome = project.run()
     assert outcome.statuses == ["errored"]
     assert "down" in outcome.out
@@ -259,7 +265,7 @@ def test_a_code_change_is_compared_with_the_code_of_the_base(project):
     project.write("app.py", "def call_api(prompt, options, context):\n    return {'output': prompt}")
     convert(project, providers=["file://app.py"])
     project.commit()
-    project.write("app.py", "def call_api(prompt, options, context):\n    return {'output': 'broken'}")
+    project.write("app.py", "def call_api(prompt, options, context):\n    return {'output': 'wrong'}")
     assert project.run("--baseline", "HEAD").cases["test-1"]["change"] == "regressed"
 
 

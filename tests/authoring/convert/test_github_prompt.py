@@ -14,7 +14,9 @@ def convert(project, **keys):
     """Then points GitHub Models at the model server."""
     project.write("planets.prompt.yml", PROMPT | keys)
     outcome = project.cli("convert", "planets.prompt.yml")
-    assert yaml.safe_load(project.read("promptjury.yaml"))["providers"]["github-models"]["api_key_env"] == "GITHUB_TOKEN"
+    assert (
+        yaml.safe_load(project.read("promptjury.yaml"))["providers"]["github-models"]["api_key_env"] == "GITHUB_TOKEN"
+    )
     project.configure(providers={"github-models": {"type": "openai-compatible", "base_url": project.server.url}})
     return outcome
 

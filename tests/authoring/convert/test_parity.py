@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pytest
-
 from support.promptfoo import CONFIGS, answer, environment, requests_of
 
 

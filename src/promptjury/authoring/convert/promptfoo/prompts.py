@@ -67,7 +67,9 @@ def _read_entry(config: Config, node: Node) -> list[Prompt]:
     if not _names_a_file(raw):
         for key in sorted(keys.keys() - _PROMPT_KEYS if "raw" not in keys else ()):
             message = f"promptfoo ignores `{key}` here, so the whole prompt is the text `{raw}`"
-            config.conversion.add_todo(node[key], message, "Put the text, or file://PATH, under `raw`, and convert again.")
+            config.conversion.add_todo(
+                node[key], message, "Put the text, or file://PATH, under `raw`, and convert again."
+            )
         return [replace(prompt, text=raw, name=prompt.id or raw)]
     if is_code_reference(raw):
         code = config.find_code(raw)
