@@ -106,6 +106,12 @@ def test_accept_refuses_and_writes_nothing(model, arguments, complaint):
     assert model.project.read("evals/s.eval.yaml") == before
 
 
+def test_accept_adds_to_a_list_that_is_spelled_in_camel_case(model):
+    model.prompt("new", knownFailures=KNOWN)
+    model.project.cli("accept", "c4", "--reason", "Later")
+    assert list(states(model.check())) == ["c3", "c4"]
+
+
 def test_accept_changes_only_the_suite_that_is_named(model):
     model.project.suite("other", cases=CASES[:1])
     model.project.cli("accept", "c0", "--reason", "Later", "--suite", "evals/other.eval.yaml")

@@ -131,6 +131,17 @@ def test_recorded_samples_serve_shards_and_survive_the_recording_of_another_case
     assert changes(model.check("--replay", "replies.jsonl"))["c3"] == "regressed"
 
 
+def test_a_recording_from_the_first_release_still_confirms_a_case_that_has_several_samples(model):
+    """That release drew seven single attempts on each side, whatever the suite's sampling."""
+    model.edit(sampling={"samples": 3})
+    model.wrong["new"] = {3}
+    model.check("--record", "replies.jsonl")
+    calls = [json.loads(line) for line in model.project.read("replies.jsonl").splitlines()]
+    lines = [json.dumps(call).replace('"fresh"', '"confirmation"') for call in calls if call["call"]["sample"] < 7]
+    model.project.write("replies.jsonl", "\n".join(lines))
+    assert changes(model.check("--replay", "replies.jsonl")) == {"c3": "regressed"}
+
+
 def test_a_replay_with_no_comparison_borrows_the_base_revisions_recording(model):
     model.wrong["new"] = {3}
     for side in ("old", "new"):

@@ -35,7 +35,8 @@ def accept(project: Project, targets: Sequence[str], case_id: str, reason: str, 
     if until:
         entry["until"] = until.isoformat()
     old_content = project.files.read(suite_file.path, limits.DATASET_BYTES)
-    new_content = appended(old_content, suite_file.path, [entry], key="known_failures")
+    key = "knownFailures" if "knownFailures" in project.parse(suite_file.path).value else "known_failures"
+    new_content = appended(old_content, suite_file.path, [entry], key=key)
     path = project.files.real(suite_file.path)
     mode = path.stat().st_mode
     write_atomically(path, [new_content])

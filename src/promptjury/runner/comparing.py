@@ -9,6 +9,7 @@ from promptjury.gate.evidence import CaseEvidence, Evidence, WantedPairs, sample
 from promptjury.gate.outcomes import case_outcome
 from promptjury.grading.sampler import Sampler
 from promptjury.model.comparison import Comparison, Confirmation, Sample, SamplePair
+from promptjury.model.suite import Sampling
 from promptjury.providers.errors import CallError
 from promptjury.runner.runner import Runner
 from promptjury.targets.target import PreparedCase
@@ -56,10 +57,12 @@ class _Drawer:
         self._comparison = comparison
         self._cases = cases
         self._stage: Stage = "fresh"
+        self._sampling = runner.run.sampling
         replay = runner.head.run.client.replay
         if replay and not replay.has_stage(runner.run.suite, "fresh"):
-            # It was made without a baseline, or by the first release, which drew fewer samples under another name.
+            # It was made without a baseline, or by the first release, which drew a few single attempts instead.
             self._stage = "confirmation"
+            self._sampling = Sampling()
 
     async def draw(self, batch: WantedPairs) -> None:
         if self._stage == "confirmation":
@@ -93,7 +96,7 @@ class _Drawer:
         return SamplePair(base, head)
 
     async def _draw_sample(self, sampler: Sampler, prepared: PreparedCase, number: int) -> Sample:
-        sampling = self._runner.run.sampling
+        sampling = self._sampling
         indexes = range(number * sampling.samples, (number + 1) * sampling.samples)
         attempts = await together([sampler.attempt(prepared, "off", stage=self._stage, sample=n) for n in indexes])
         for attempt in attempts:
