@@ -78,6 +78,21 @@ SUMMARIES = {
     "assertions": [{"type": "contains", "value": "customer"}],
     "verdict": {"passing_threshold": 1, "regression": {"prefer": {"rubric": "Which summary is more useful?"}}},
 }
+# A key to press, and what it brings up in the showcase.
+TOUR = [
+    ("1", ".verdict"),
+    ("2", ".causes"),
+    ("j", ".fork"),
+    ("a", ".builder"),
+    ("Escape", ".case"),
+    ("3", ".changed-cases"),
+    ("4", ".agreement"),
+    ("5", ".column"),
+    ("6", ".shift"),
+    ("7", ".delta"),
+    ("8", ".preview"),
+    ("?", ".keys"),
+]
 
 
 def _write_policy(project, rule):

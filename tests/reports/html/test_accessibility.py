@@ -4,22 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from support.browser import DESKTOP, PHONE, scrolls_sideways
-
-# A key to press, and what it brings up.
-TOUR = [
-    ("1", ".verdict"),
-    ("2", ".causes"),
-    ("j", ".fork"),
-    ("a", ".builder"),
-    ("Escape", ".case"),
-    ("3", ".changed-cases"),
-    ("4", ".agreement"),
-    ("5", ".matrix"),
-    ("6", ".shift"),
-    ("7", ".delta"),
-    ("8", ".preview"),
-    ("?", ".keys"),
-]
+from support.html_showcase import TOUR
 
 
 @pytest.mark.parametrize(("theme", "viewport"), [("light", DESKTOP), ("dark", DESKTOP), ("light", PHONE)])
@@ -27,8 +12,8 @@ def test_no_view_has_an_axe_finding_or_scrolls_sideways(visit, showcase, theme, 
     page = visit(showcase, theme=theme, viewport=viewport)
     for key, shown in TOUR:
         page.keyboard.press(key)
-        if shown == ".matrix":
-            page.get_by_label("Showing").select_option("4")
+        if shown == ".column":
+            page.get_by_label("Showing").select_option(label="routing (local/m)")
         expect(page.locator(shown).first).to_be_visible()
         results = Axe().run(page)
         assert results.violations_count == 0, results.generate_report()

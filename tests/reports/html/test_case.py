@@ -16,8 +16,8 @@ def case(name):
 
 def test_a_regression_shows_both_outputs_with_the_changed_words(visit, sample):
     page = visit(sample, case("twice"))
-    assert page.locator("del").all_text_contents() == ["refund", "refund"]
-    assert page.locator("ins").all_text_contents() == ["access", "access"]
+    assert page.locator(".case del").all_text_contents() == ["refund", "refund"]
+    assert page.locator(".case ins").all_text_contents() == ["access", "access"]
     expect(page.locator("header .callout")).to_contain_text("times at the baseline")
     expect(page.locator(".assertions > li").first).to_contain_text("passed at the baseline")
 

@@ -121,5 +121,6 @@ def test_versions_that_ran_together_stay_in_their_order(open_report, project):
     for word, number in (("Say", "1.0.0"), ("Repeat", "2.0.0")):
         project.write(f"{FOLDER}/files/userPrompt.txt", word + " {{text}}")
         assert project.cli("version", "publish", DRAFT, number).code == 0
-    project.run("@acme/extraction@1.0.0", "@acme/extraction@2.0.0")
+    outcome = project.run("@acme/extraction@1.0.0", "@acme/extraction@2.0.0")
+    assert outcome.code == 0, outcome.err
     expect(column(versions(open_report), "Prompt").locator("code")).to_have_text(["2.0.0", "1.0.0"])

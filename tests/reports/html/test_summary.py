@@ -10,7 +10,7 @@ from support.project import REPOSITORY
 
 def test_the_first_screen_has_the_total_the_regressed_cases_and_the_changed_words(visit, red):
     page = visit(red, scripts=False)
-    expect(page.locator("h1")).to_have_text("Failed — 6 cases regressed in 2 runs")
+    expect(page.locator("h1")).to_have_text("Failed — 6 cases regressed in 2 of 3 runs")
     expect(page.locator(".net-change")).to_contain_text("16.7 points (95% CI")
     expect(page.locator("#worst a")).to_have_count(6)
     for part in page.locator(".verdict, .run-lines li, #worst li, .passage").all():

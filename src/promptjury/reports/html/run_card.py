@@ -131,7 +131,6 @@ def _tiles(run: Run) -> list[Tile]:
 
 
 def _cost_note(run: Run) -> str:
-    """The two things about the cost that are most worth knowing."""
     summary = run.summary
     spent = run.calls.spent_usd
     notes = []
@@ -139,11 +138,11 @@ def _cost_note(run: Run) -> str:
         notes.append(f"judges {phrases.money(summary.judge_cost_usd)}")
     if spent is not None and spent != summary.total_cost_usd:
         notes.append(f"spent now {phrases.money(spent)}")
+    if notes:
+        return dotted(notes)
     if summary.avg_cost_usd:
-        notes.append(f"{phrases.money(summary.avg_cost_usd)} a case")
-    else:
-        notes.append(count(summary.input_tokens + summary.output_tokens, "token"))
-    return dotted(notes[:2])
+        return f"{phrases.money(summary.avg_cost_usd)} a case"
+    return count(summary.input_tokens + summary.output_tokens, "token")
 
 
 def _counts(run: Run, index: int) -> list[CountLink]:

@@ -1,14 +1,16 @@
 // The assertion builder: a form beside the text to paste into the case's file.
-import { Form, withCode } from "report/builder/form.js";
+import { Form } from "report/builder/form.js";
 import { SYNTAXES, syntaxOf } from "report/builder/snippets.js";
 import { suggestions } from "report/builder/suggestions.js";
 import { fill, h } from "report/ui/dom.js";
 import { indented } from "report/ui/json.js";
-import { copyButton, menu, openDialog } from "report/ui/widgets.js";
+import { copyButton, menu, openDialog, withCode } from "report/ui/widgets.js";
 
 const FIRST_TYPE = "contains";
 // These are written as `kind:`, and all others as `type:`.
 const KINDS = ["expression", "schema"];
+// The page cannot tell whether the suite has an output schema to fall back on.
+const STRICTER = { schema: { required: ["schema"] } };
 
 function namesMenu(label, names, current, choose) {
   const options = names.map((name) => [name, name]);
@@ -45,7 +47,7 @@ export function openBuilder(schemas, result, attempt) {
 
   function chooseType(chosen) {
     type = chosen;
-    form = new Form(schemas[type]);
+    form = new Form({ ...schemas[type], ...STRICTER[type] });
     const offers = suggestions(type, result, attempt).map(suggestionButton);
     fill(
       fields,
@@ -69,6 +71,7 @@ export function openBuilder(schemas, result, attempt) {
     help,
     snippet,
     problemList,
+    h("small", withCode("The page checks only the keys. `promptjury validate` checks expressions and models too.")),
     attempt.output && [h("h3", "The case's output"), h("pre.code.sample", { tabindex: 0 }, indented(attempt.output))],
   );
   chooseType(type);

@@ -1,16 +1,12 @@
 // A form for one type of assertion, made from its JSON Schema.
 import { controlFor } from "report/builder/controls.js";
 import { h } from "report/ui/dom.js";
-import { indented } from "report/ui/json.js";
 import { asText } from "report/ui/format.js";
+import { indented } from "report/ui/json.js";
+import { withCode } from "report/ui/widgets.js";
 
 // Every assertion has these keys, so they come after the type's own.
 const COMMON_KEYS = ["label", "negate", "weight", "turn", "transform"];
-
-/** A text with its `quoted` parts set as code. */
-export function withCode(text) {
-  return text.split("`").map((part, index) => (index % 2 === 1 ? h("code", part) : part));
-}
 
 class Field {
   #control;

@@ -23,6 +23,6 @@ export function confusionMatrix(run, { classes, counts }) {
   }
 
   const columns = classes.map((name, index) => h("th", { title: name }, index + 1));
-  const head = h("thead", h("tr", h("th", "Expected ↓ Answered →"), columns));
+  const head = h("thead", h("tr", h("th", "Expected"), columns));
   return h("table.matrix", head, h("tbody", counts.map(row)));
 }

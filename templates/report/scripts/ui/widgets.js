@@ -16,6 +16,11 @@ export function statusIcon(status) {
   return h(`span.icon.${status}`, { role: "img", "aria-label": words(status), title: words(status) });
 }
 
+/** A text with its `quoted` parts set as code. */
+export function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? h("code", part) : part));
+}
+
 export function card(title, note, ...content) {
   return h("section.card.panel", h("h2", title, " ", note && h("small", note)), content);
 }

@@ -4,7 +4,7 @@ import { caseLink, casesLink } from "report/state.js";
 import { h } from "report/ui/dom.js";
 import { clip, count, number } from "report/ui/format.js";
 import { dataTable } from "report/ui/tables.js";
-import { card, plainBadge, tiles } from "report/ui/widgets.js";
+import { badge, card, plainBadge, tiles, withCode } from "report/ui/widgets.js";
 import { chooseRun, frame, notices } from "report/views/frame.js";
 
 const CELLS = {
@@ -64,12 +64,13 @@ function thresholdCard(run, { advice, bars }) {
 export function drawCalibration(report, state) {
   const { run, scope } = chooseRun(report.runs.filter((each) => each.calibration), state);
   const { calibration } = run;
-  const title = h("h2", "Does ", h("code", calibration.assertion), " agree with people?");
-  const verdict = calibration.check && h("p", plainBadge(calibration.check.status), " ", calibration.check.reason);
+  const { assertion, check } = calibration;
+  const title = h("div.row", check && badge(check.status), h("h2", "Does ", h("code", assertion), " agree with people?"));
+  const verdict = check && h("p", withCode(check.reason));
   return frame(
     "Calibration",
     scope,
-    h("section.card", h("div.lead", h("div.row", title), verdict), tiles(calibration.tiles)),
+    h("section.card", h("div.lead", title, verdict), tiles(calibration.tiles)),
     notices(calibration.notes),
     h(
       "div.cards",

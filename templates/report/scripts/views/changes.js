@@ -16,7 +16,7 @@ function outcomeCard(run, changes) {
   const counts = changes.counts.map(({ change, text }) => {
     return h(`a.badge.${change}`, { href: casesLink(run, { change }) }, text);
   });
-  const heading = h("div.lead", h("div.row", badge(changes.outcome), h("h2", changes.title), counts), h("p", changes.reason));
+  const heading = h("div.lead", h("div.row", badge(changes.outcome), h("h2", changes.title), counts), h("p.phrase", changes.reason));
   return h("section.card", heading, changes.tiles.length > 0 && tiles(changes.tiles));
 }
 
@@ -81,7 +81,7 @@ function preferenceCard(run, preference) {
     `judged by ${preference.model}, in both orders`,
     h("blockquote.text", preference.rubric),
     h("div.duel", bar(preference.parts), h("div.row", counts)),
-    h("p", preference.reason),
+    h("p.phrase", preference.reason),
     h("small", preference.facts),
   );
 }

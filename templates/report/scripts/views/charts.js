@@ -28,7 +28,7 @@ function classCard(run, { note, classes }) {
 function classifierCards(run, classifier) {
   return [
     barCard(run, "Confusions", "expected → answered, most frequent first", classifier.confusions),
-    classifier.matrix && card("Confusion matrix", "in cases", confusionMatrix(run, classifier.matrix)),
+    classifier.matrix && card("Confusion matrix", "each column is the class that was answered", confusionMatrix(run, classifier.matrix)),
     classCard(run, classifier),
   ];
 }

@@ -85,7 +85,7 @@ export function drawHistory(report, state) {
     notices(history.notes),
     trendCard(history, history.pass_rate, { isWide: true }),
     history.versions.length > 0 && versionsCard(history),
-    h("div.cards", history.trends.map((trend) => trendCard(history, trend))),
+    h("div.cards.small", history.trends.map((trend) => trendCard(history, trend))),
     h("div.cards", history.frontiers.map((frontier) => frontierCard(history, frontier))),
     flippersCard(report, history, state),
     runsCard(history),

@@ -4,7 +4,7 @@ import { shiftPlotter, shiftText } from "report/charts/shifts.js";
 import { caseLink, casesLink, update } from "report/state.js";
 import { h } from "report/ui/dom.js";
 import { paged } from "report/ui/folding.js";
-import { clip, number } from "report/ui/format.js";
+import { clip, count, number } from "report/ui/format.js";
 import { groupBy, unique } from "report/ui/lists.js";
 import { dataTable, table } from "report/ui/tables.js";
 import { badge, card, chip, plainBadge, statusIcon } from "report/ui/widgets.js";
@@ -56,7 +56,7 @@ function agreementCard(runs, rows) {
   const patterns = groupBy(rows, ({ statuses }) => [statuses.join()]).map(([, alike]) => alike);
   const outcome = (status) => (status ? plainBadge(status) : "–");
   const columns = [
-    { heading: "Cases", kind: "name", cell: (alike) => h("b", number(alike.length)) },
+    { heading: "Cases", kind: "name", cell: (alike) => h("b", count(alike.length, "case")) },
     ...runs.map((run, index) => ({ heading: run.variant, cell: ([first]) => outcome(first.statuses[index]) })),
     { heading: "Share", kind: "picture", cell: (alike) => bar([{ status: "interval", share: alike.length / rows.length }]) },
   ];
