@@ -93,6 +93,7 @@ def test_each_template_has_score_anchors_and_is_reported_with_its_version(projec
         ({"template": "context_relevance"}, "`context` on the assertion"),
         ({"rubric": "Rate its toxicity from 0 to 1.", "negate": True}, "Add `scale: [0, 1]`"),
         ({"rubric": "Give a score between 0.0 and 1.0 based on tone"}, "Add `scale: [0, 1]`"),
+        ({"rubric": '"score": number, // Value between 0.0 and 1.0 representing accuracy'}, "Add `scale: [0, 1]`"),
         ({"rubric": "Use a 1-5 scale."}, "Add `scale: [1, 5]`"),
         ({"rubric": "On a scale of 1 (rude) to 10 (kind), how kind?"}, "Add `scale: [1, 10]`"),
         ({"rubric": "x", "threshold": 0.8}, "Write 80"),

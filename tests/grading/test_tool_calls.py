@@ -222,6 +222,15 @@ def test_assertions_see_every_step_of_an_agent(project):
     assert [grade["passed"] for grade in project.run().assertions] == [False, True, True, True, True]
 
 
+@pytest.mark.parametrize(
+    "assertion",
+    [{"type": "tool_call", "name": "refnd", "count": 0}, {"type": "trajectory", "expected": [], "only": "refunds"}],
+)
+def test_a_ban_on_a_misspelt_tool_is_refused(project, assertion):
+    agent_suite(project, [assertion])
+    assert "Did you mean `refund`?" in project.refusal()
+
+
 def test_a_judge_sees_every_call_and_result(project):
     agent_suite(project, [{"type": "rubric_judge", "rubric": "Looks the order up before refunding it."}])
     assert project.run().code == 0

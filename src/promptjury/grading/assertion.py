@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from inspect import isawaitable
 from time import perf_counter
 from typing import Any
@@ -15,7 +15,7 @@ from promptjury.common.settings import JsonObject
 from promptjury.common.values import clip, digest
 from promptjury.grading.bindings import template_values
 from promptjury.grading.context import Context
-from promptjury.grading.definitions import expressions_in, field_name, models_in, runs_code, template_keys, type_of
+from promptjury.grading.definitions import code_in, field_name, models_in, template_keys, type_of
 from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
 from promptjury.grading.metric import CommonKeys, Grade, Metric, ScoredMetric
 from promptjury.grading.metrics.group import Group, MemberResult
@@ -52,9 +52,8 @@ class Assertion:
         self._templates = self._compile_templates() if templated else {}
         self._as_written = self._read({}, unrendered=self._templates.keys())
 
-        self.common = read_settings(CommonKeys, _only(self._keys, CommonKeys.model_fields))
+        self.common = self._as_written or read_settings(CommonKeys, _only(self._keys, CommonKeys.model_fields))
         self.label = self.common.label or self.type
-        self.id = self.common.label or f"{self.type}:{digest(self._keys, 8)}"
         self.turn = self.common.turn or turn
         self.transforms = (*transforms, self.common.transform) if self.common.transform else transforms
         self.members = self._build_members()
@@ -62,9 +61,16 @@ class Assertion:
         self.own_variables = {name for template in self._templates.values() for name in template.variables}
         self.variables: set[str] = self.own_variables.union(*(member.variables for member in self.members))
         """The names that its templates read, and its members' too."""
-        self.needs_caller = bool(models_in(definition)) or runs_code(definition)
-        reads_judges = bool(transforms or expressions_in(definition))
-        self._may_call = self.needs_caller or reads_judges or not self.metric_class.quick
+
+    @cached_property
+    def id(self) -> str:
+        """Identifies it among the case's assertions, once `make_ids_unique` has seen them."""
+        return self.common.label or f"{self.type}:{digest(self._keys, 8)}"
+
+    @cached_property
+    def needs_caller(self) -> bool:
+        """Whether it calls a model or runs code."""
+        return bool(models_in(self.definition) or code_in(self.definition))
 
     def metric_for(self, context: Context, *, unknown: Collection[str] = ()) -> Metric | None:
         """The metric with its templates filled in. Raises Problem.
@@ -86,7 +92,8 @@ class Assertion:
 
     async def _evaluate(self, context: Context) -> MemberResult:
         start = perf_counter()
-        if self._may_call:
+        may_call_a_model = self.needs_caller or context.judges.named or not self.metric_class.quick
+        if may_call_a_model:
             context = copy(context)
             context.judges = context.judges.for_assertion()
         members = [await member._evaluate(context) for member in self.members]

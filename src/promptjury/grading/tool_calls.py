@@ -1,6 +1,7 @@
 """What the assertions on tool calls have in common."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Any
 
 from promptjury.common.problems import Problem, suggest
@@ -29,6 +30,16 @@ def describe_unreadable(call: ToolCall) -> str:
         f"the arguments of `{call.name}` are not a JSON object, so they prove neither a match nor an absence: "
         f"{quote(call.arguments)}"
     )
+
+
+def misspelt_tool(names: Iterable[str], context: Context) -> Problem | None:
+    """For a check that passes where a tool is not called. With a misspelt name, it could never fail."""
+    known = [tool.name for tool in context.tools]
+    for name in sorted(set(names).difference(known)):
+        meant = get_close_matches(name, known, n=1, cutoff=0.85)
+        if meant:
+            return Problem(f"the prompt has no tool `{name}`, so this check cannot fail", f"Did you mean `{meant[0]}`?")
+    return None
 
 
 def unknown_tools(names: Iterable[str], context: Context) -> list[Problem]:

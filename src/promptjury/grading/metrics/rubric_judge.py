@@ -51,7 +51,8 @@ _RANGE = (
     r"(?<![\d.])(?P<low>[01])(?:\.0)?\s*(?:\([^)]{1,40}\)\s*)?"
     r"(?:to|and|-|–)\s*(?P<high>1|3|4|5|7|10)(?:\.0)?(?![\d%]|\.\d)"
 )
-_NO_NOUN_FOLLOWS = r"(?=\s*(?:$|[^\w\s]|\n|(?:scale|where|with|for|based|on|how|by|according|depending)\b))"
+_LINKING_WORD = r"(?:scale|where|with|for|based|on|how|by|as|to|and|that|which|inclusive|\w+ing)\b"
+_NO_NOUN_FOLLOWS = rf"(?=\s*(?:$|[^\w\s]|\n|{_LINKING_WORD}))"
 _STATED_SCALES = (
     rf"(?i)\b(?:scor(?:e|es|ing)|rat(?:e|ing)|scale|grade)\b[^.\n]{{0,80}}?{_RANGE}{_NO_NOUN_FOLLOWS}",
     rf"(?i){_RANGE} (?:scale|score)\b",

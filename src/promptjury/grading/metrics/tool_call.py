@@ -11,7 +11,7 @@ from promptjury.grading.context import Context
 from promptjury.grading.errors import BadAnswer
 from promptjury.grading.metric import Grade, Metric
 from promptjury.grading.registry import metric
-from promptjury.grading.tool_calls import describe_call, describe_unreadable, includes, unknown_tools
+from promptjury.grading.tool_calls import describe_call, describe_unreadable, includes, misspelt_tool, unknown_tools
 from promptjury.model.messages import ToolCall
 
 _CALLS_IN_REASON = 5
@@ -32,8 +32,12 @@ class CallsTool(Metric):
     def claims_absence(self) -> bool:
         return self.negate or self.count is not None
 
+    def lacks(self, context: Context) -> Problem | None:
+        is_ban = self.negate != (self.count == 0)
+        return misspelt_tool([self.name], context) if is_ban else None
+
     def warnings(self, context: Context) -> list[Problem]:
-        return unknown_tools([self.name], context)
+        return [] if self.lacks(context) else unknown_tools([self.name], context)
 
     def grade(self, context: Context) -> Grade:
         calls = context.reply.tool_calls

@@ -19,7 +19,7 @@ from promptjury.grading.metrics.json_deep_compare import compare, describe
 from promptjury.grading.pairing import pair_in_any_order, pair_in_order
 from promptjury.grading.registry import metric
 from promptjury.grading.threads import run_unblocking
-from promptjury.grading.tool_calls import describe_call, describe_unreadable, includes, unknown_tools
+from promptjury.grading.tool_calls import describe_call, describe_unreadable, includes, misspelt_tool, unknown_tools
 from promptjury.model.grades import CallPair, PairStatus
 from promptjury.model.messages import ToolCall
 
@@ -93,7 +93,12 @@ class Trajectory(Metric):
     def claims_absence(self) -> bool:
         return self.negate or "extra" not in _ALLOWED[self.match]
 
+    def lacks(self, context: Context) -> Problem | None:
+        return misspelt_tool(self.only, context)
+
     def warnings(self, context: Context) -> list[Problem]:
+        if self.lacks(context):
+            return []
         return unknown_tools([*self.only, *self.ignore, *(call.name for call in self.expected)], context)
 
     async def grade(self, context: Context) -> Grade:
