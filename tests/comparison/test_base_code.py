@@ -207,7 +207,7 @@ def test_a_server_that_is_not_started_cannot_be_compared(shop, baseline, verdict
     outcome = shop.check()
     assert outcome.code == code
     assert "Give its entry `start`" in outcome.out
-    assert "compared" in outcome.out.splitlines()[0]
+    assert "compared" in outcome.out.splitlines()[-1]
 
 
 def test_a_recording_does_not_answer_for_other_code(shop):

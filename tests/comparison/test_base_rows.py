@@ -62,10 +62,11 @@ def test_a_case_that_was_made_harder_is_no_regression(model):
 
 
 def test_a_stored_run_is_compared_though_the_rows_gained_a_column(model):
+    model.prompt("old")
     model.project.run("--out", "before")
     model.wrong["new"] = set(range(1, 12))
     model.prompt("new", cases=[CASES[0], *(case | {"note": "x"} for case in CASES[1:])])
-    assert model.project.run("--baseline", "before/results.json", "--no-cache").code == 1
+    assert model.project.run("--baseline", "before/results.json").code == 1
 
 
 def test_an_edited_case_that_fails_against_a_stored_run_is_inconclusive(model):

@@ -6,7 +6,7 @@ from pathlib import Path
 from promptjury.common.problems import Problem
 from promptjury.comparison.revisions import GitRevision
 from promptjury.comparison.sides import Baselines
-from promptjury.comparison.stored import StoredRuns, stored_counterpart
+from promptjury.comparison.stored import StoredRuns
 from promptjury.comparison.versions import OtherVersion
 from promptjury.model.suite import Suite
 from promptjury.project.project import Project
@@ -14,8 +14,6 @@ from promptjury.project.revision import Revision
 from promptjury.project.versions import is_ref, resolve
 from promptjury.storage.formats import names_a_report, read_report
 from promptjury.storage.store import Store
-
-__all__ = ["Baselines", "find_baselines", "stored_counterpart"]
 
 
 def find_baselines(project: Project, store: Store, name: str, suites: Sequence[Suite]) -> Baselines:

@@ -13,8 +13,6 @@ from promptjury.comparison.rows import RowPairs
 from promptjury.grading.definitions import models_needed
 from promptjury.model.suite import AssertionSpec, Case, Prompt, Sampling, Suite
 
-__all__ = ["loosened_gate", "loosened_suite"]
-
 _HARMLESS = {"name", "source", "argument", "version", "description", "label", "filtered", "case_schema"}
 _DESCRIBED = {"prompt", "judges", "default_judge", "assertions", "sampling", "gate", "cases"}
 _ONLY_TIGHTEN_WHEN_ADDED = ("calibration", "classifier", "project")

@@ -46,11 +46,6 @@ class Baselines(ABC):
         comparison.loosened = self._loosened(head)
         return Pairing(baseline, comparison)
 
-    def exempt(self, why: str, loosened: Sequence[str]) -> Pairing:
-        pairing = self._exempt(why)
-        pairing.comparison.loosened = list(loosened)
-        return pairing
-
     def notices(self) -> list[str]:
         """What the change does to the gate that concerns no single run."""
         return []

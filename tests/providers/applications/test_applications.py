@@ -8,12 +8,11 @@ from pathlib import Path
 from urllib.parse import parse_qs, unquote
 
 import pytest
-from support.wire_server import Answer, attach, complete, complete_all, provider, wire  # noqa: F401
+from support.wire_server import Answer, attach, complete, complete_all, provider
 
 from promptjury.model.messages import Message, Reply, Request, ToolCall, Usage
 from promptjury.providers.errors import CallError, Halted, Rejected
 
-# ruff: noqa: F811
 MAIN = """
 if __name__ == "__main__":
     result = answer(json.load(sys.stdin))

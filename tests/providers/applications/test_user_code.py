@@ -6,6 +6,7 @@ import pytest
 
 from promptjury.model.code import UserCode
 from promptjury.providers.applications.code import PERSISTENT_PROCESSES, CodeRunner
+from promptjury.providers.applications.codebase import Codebase
 from promptjury.providers.errors import CallError
 
 SOURCE = """
@@ -30,7 +31,7 @@ def call(tmp_path):
     (tmp_path / "tool.py").write_text(SOURCE)
 
     async def run(code, values, together, timeout):
-        runner = CodeRunner(tmp_path, timeout=timeout)
+        runner = CodeRunner(Codebase.at(tmp_path), timeout=timeout)
 
         async def one(value):
             try:
@@ -94,3 +95,18 @@ def test_a_log_line_of_a_persistent_command_is_not_taken_for_its_answer(call):
 def test_a_missing_program_or_function_is_named(call):
     assert "`no-such-program` cannot be started" in str(call(UserCode(command=("no-such-program",)), {})[0])
     assert "no attribute 'absent'" in str(call(UserCode(function="tool:absent"), {})[0])
+
+
+@pytest.mark.parametrize(
+    ("definition", "expected"),
+    [
+        ("def refund(order_id, amount=0): return [order_id, amount]", ["A1", 0]),
+        ("def refund(**arguments): return arguments", {"order_id": "A1", "note": "late"}),
+        ("def refund(arguments): return arguments", {"order_id": "A1", "note": "late"}),
+        ("def refund(): return 'done'", "done"),
+    ],
+)
+def test_a_tools_function_takes_its_arguments_as_it_is_written(call, tmp_path, definition, expected):
+    (tmp_path / "shop.py").write_text(definition)
+    code = UserCode(function="shop:refund", keywords=("order_id", "amount", "note"))
+    assert call(code, {"order_id": "A1", "note": "late"}) == [expected]

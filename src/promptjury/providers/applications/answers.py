@@ -40,8 +40,6 @@ class AnswerReader:
             return self.read_stream(text, request)
         if answer is MISSING:
             raise Fault(Cause.TRANSIENT, f"the answer is not the JSON that it claims to be: {text}")
-        if answer is None:
-            raise Fault(Cause.REJECTED, "the answer is null")
         if isinstance(answer, str):
             return self.read_text(answer, request) if self._output_path else Reply(answer)
         return self._read_value(answer, text, request)
@@ -56,6 +54,8 @@ class AnswerReader:
         return _read_envelope(envelope | {"output": stream.text, "finish_reason": stream.ending}, request)
 
     def _read_value(self, answer: Any, text: str, request: Request) -> Reply:
+        if answer is None:
+            raise Fault(Cause.REJECTED, "the answer is null")
         envelope = self._find_envelope(answer)
         error = reported_error(answer, is_envelope=envelope is not None)
         if error is not None:

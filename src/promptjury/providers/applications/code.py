@@ -35,8 +35,8 @@ def missing_code(code: UserCode, root: Path) -> Problem | None:
 class CodeRunner:
     """Runs code in one folder. It serves one event loop, and is closed with `aclose`."""
 
-    def __init__(self, codebase: Codebase | Path, timeout: float = TIMEOUT_SECONDS) -> None:
-        self._workdir = Workdir(Codebase.at(codebase) if isinstance(codebase, Path) else codebase)
+    def __init__(self, codebase: Codebase, timeout: float = TIMEOUT_SECONDS) -> None:
+        self._workdir = Workdir(codebase)
         self._timeout = timeout
         register_environment()
         self._functions: dict[str, Function] = {}

@@ -85,6 +85,8 @@ class ApplicationSettings(Settings):
                 'Put {{port}} in `url`, as in "http://127.0.0.1:{{port}}/ask"'
             )
         if self.url and not self.start:
+            if re.match(rf"\w+://[^/]*:{PORT.pattern}", self.url):
+                raise ValueError("{{port}} is the port of a server that promptjury starts. Add `start`")
             for key in ("ready", "cwd", "python", "link", "sources"):
                 if getattr(self, key):
                     raise ValueError(f"`{key}` is for a server that promptjury starts. Add `start`, or remove `{key}`")

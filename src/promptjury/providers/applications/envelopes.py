@@ -29,7 +29,7 @@ _ENDINGS = {
     "SAFETY": "content_filter",
 }
 _ENDING_PATHS = (
-    *("finish_reason", "choices.0.finish_reason", "stop_reason", "delta.stop_reason", "done_reason"),
+    *("finish_reason", "choices.0.finish_reason", "stop_reason", "stopReason", "delta.stop_reason", "done_reason"),
     *("incomplete_details.reason", "response.incomplete_details.reason", "candidates.0.finishReason"),
 )
 
@@ -114,17 +114,26 @@ def _model_api_messages(answer: JsonObject) -> list[Any] | None:
     """The assistant's turns, where an application passes on a model's reply as its API gave it."""
     if answer.get("object") == "response" and isinstance(answer.get("output"), list):
         return list(answer["output"])
-    for message in (dig(answer, "choices.0.message"), dig(answer, "output.message"), answer.get("message"), answer):
+    if isinstance(dig(answer, "candidates.0.content.parts"), list):  # Gemini
+        return [_turn_from_parts(answer["candidates"][0]["content"]["parts"], "functionCall")]
+    if "stopReason" in answer and isinstance(dig(answer, "output.message.content"), list):  # Bedrock's Converse
+        return [_turn_from_parts(answer["output"]["message"]["content"], "toolUse")]
+    for message in (dig(answer, "choices.0.message"), answer.get("message"), answer):
         if as_conversation([message]) is not None and _has_model_turn([message]):
             return [message]
-    parts = dig(answer, "candidates.0.content.parts")
-    if isinstance(parts, list):
-        texts = [
-            as_text(part.get("text") or "") for part in parts if isinstance(part, dict) and not part.get("thought")
-        ]
-        calls = [part["functionCall"] for part in parts if isinstance(part, dict) and part.get("functionCall")]
-        return [{"role": "assistant", "content": "".join(texts), "tool_calls": calls}]
     return None
+
+
+def _turn_from_parts(parts: list[Any], call_key: str) -> JsonObject:
+    text = ""
+    calls = []
+    for part in parts:
+        if not isinstance(part, dict) or part.get("thought"):
+            continue
+        text += as_text(part.get("text") or "")
+        if part.get(call_key):
+            calls.append(part[call_key])
+    return {"role": "assistant", "content": text, "tool_calls": calls}
 
 
 def _has_model_turn(turns: list[Any]) -> bool:

@@ -1,0 +1,1 @@
+from support.wire_server import wire  # noqa: F401
