@@ -7,10 +7,9 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 
 .PHONY: demo test bench docs lock
 
-# Run the example suite on recorded replies, and say where the report is. ARGS goes to `promptjury run`.
+# Judge two real edits of the example's prompt, on recorded replies. ARGS goes to `promptjury run`.
 demo: .venv-demo/ready
-	.venv-demo/bin/promptjury run examples/support $(ARGS)
-	@$(if $(findstring --out,$(ARGS)),,echo "Open $(CURDIR)/examples/support/promptjury-report/index.html")
+	@.venv-demo/bin/python examples/support/demo.py $(ARGS)
 
 # Lint, check types and layers, and test. ARGS goes to pytest.
 test: .venv-test/ready
@@ -25,6 +24,7 @@ bench: .venv-test/ready
 
 docs: .venv-test/ready
 	$(BIN)/python docs/generate.py
+	$(BIN)/python -m promptjury.reports.html.schemas
 
 # Pin what pyproject.toml asks for. Needs uv. ARGS=--upgrade moves every pin forward.
 lock:

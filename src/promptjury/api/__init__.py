@@ -13,7 +13,7 @@ from promptjury.grading.judges import Verdict
 from promptjury.grading.metric import Grade, Metric
 from promptjury.grading.registry import metric
 from promptjury.model.grades import AssertionResult
-from promptjury.model.messages import Message, Reply, ToolCall
+from promptjury.model.messages import Message, Reply, Request, ToolCall
 from promptjury.model.results import CaseResult
 from promptjury.model.run import Report, Run
 from promptjury.reports.registry import reporter
@@ -36,6 +36,7 @@ __all__ = [
     "Problem",
     "Reply",
     "Report",
+    "Request",
     "Run",
     "RunOptions",
     "ToolCall",

@@ -17,7 +17,7 @@ from promptjury.runner.plan import positions_of
 from promptjury.runner.preference import judge_pairs
 from promptjury.runner.runner import Runner, Services
 from promptjury.runner.thumbnails import thumbnails
-from promptjury.storage.history import save_outcomes
+from promptjury.storage.outcomes import save_outcomes
 from promptjury.storage.store import StoredRun
 
 _RUNS_AT_ONCE = 32
