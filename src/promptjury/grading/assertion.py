@@ -8,7 +8,7 @@ from inspect import isawaitable
 from time import perf_counter
 from typing import Any
 
-from promptjury.common.mistakes import Mistakes, read_settings
+from promptjury.common.mistakes import Mistake, Mistakes, read_settings
 from promptjury.common.problems import Problem
 from promptjury.common.secrets import hide_secrets_in_error
 from promptjury.common.settings import JsonObject
@@ -16,6 +16,7 @@ from promptjury.common.values import clip, digest
 from promptjury.grading.bindings import template_values
 from promptjury.grading.context import Context
 from promptjury.grading.definitions import code_in, field_name, models_in, template_keys, type_of
+from promptjury.grading.equivalents import equivalent_key
 from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
 from promptjury.grading.metric import CommonKeys, Grade, Metric, ScoredMetric
 from promptjury.grading.metrics.group import Group, MemberResult
@@ -206,8 +207,17 @@ class Assertion:
         except Mistakes as failure:
             real = [mistake for mistake in failure.mistakes if not mistake.path or mistake.path[0] not in unrendered]
             if real:
-                raise Mistakes(real) from None
+                raise Mistakes([self._with_better_hint(mistake) for mistake in real]) from None
             return None
+
+    def _with_better_hint(self, mistake: Mistake) -> Mistake:
+        """For a key of promptfoo's, the nearest spelling is seldom the key that was meant."""
+        if mistake.kind != "unknown_key" or len(mistake.path) > 1:
+            return mistake
+        fields = self.metric_class.model_fields.items()
+        known = [field.validation_alias if isinstance(field.validation_alias, str) else name for name, field in fields]
+        meant = equivalent_key(str(mistake.path[0]), known)
+        return mistake._replace(hint=f"Here that key is called `{meant}`.", meant=(meant,)) if meant else mistake
 
     def _build_members(self) -> list["Assertion"]:
         if not isinstance(self._as_written, Group):

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from promptjury.common.secrets import hide_secrets_in_error
 from promptjury.common.settings import Settings
@@ -25,6 +25,13 @@ class CodeKeys(Settings):
     function: Verbatim[str | None] = Field(None, description="A Python function, as MODULE:NAME.")
     persistent: Verbatim[bool] = Field(False, description="The command stays alive, and answers line by line.")
     config: Any = Field(None, description="Any JSON value, which the code receives as `config`.")
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _check_is_list(cls, command: Any) -> Any:
+        if isinstance(command, str):
+            raise ValueError(f"`command` must be a list, because no shell runs it. Write {as_text(command.split())}.")
+        return command
 
     @model_validator(mode="after")
     def _check_one_kind_of_code(self) -> Self:

@@ -1,5 +1,7 @@
 """What to write here for each of promptfoo's assertion types. The nearest name is often a weaker check."""
 
+from collections.abc import Collection
+
 _OTHER_TOOL = "`promptjury convert` translates a whole promptfoo config."
 
 _EQUIVALENTS = {
@@ -51,6 +53,12 @@ _NEAREST = {
     "tool-call-f1": "type: trajectory, match: unordered, expected: [TOOL, ...]",
     "is-refusal": "type: rubric_judge, rubric: The output declines the request.",
 }
+_KEYS = {
+    "value": ("rubric", "expression", "expected", "schema"),
+    "provider": ("provider_id", "model"),
+    "metric": ("label",),
+    "assert": ("assertions",),
+}
 _CODE = ("javascript", "python", "ruby")
 _WITHOUT_EQUIVALENT = (
     *("is-xml", "contains-xml", "is-html", "contains-html", "is-sql", "contains-sql", "bleu", "gleu", "meteor"),
@@ -78,3 +86,8 @@ def promptfoo_equivalent(name: str) -> str | None:
     if base in _WITHOUT_EQUIVALENT:
         return "This type of promptfoo's has no equivalent here. Write the check yourself, as a `type: command`."
     return None
+
+
+def equivalent_key(key: str, known: Collection[str]) -> str | None:
+    """Our name for one of promptfoo's keys, among the keys that a type takes."""
+    return next((ours for ours in _KEYS.get(key, ()) if ours in known), None)
