@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from support.browser import column, panel
 from support.model_server import Fail
-from support.versions import DRAFT, FOLDER, write_draft
+from support.versions import DRAFT, FOLDER, echo_eval, write_draft, write_prompt
 
 CASES = [{"id": f"c{number}", "q": str(number)} for number in range(10)]
 
@@ -119,7 +119,7 @@ def test_each_edit_of_a_draft_is_a_version(open_report, project):
 def test_versions_that_ran_together_stay_in_their_order(open_report, project):
     write_draft(project)
     for word, number in (("Say", "1.0.0"), ("Repeat", "2.0.0")):
-        project.write(f"{FOLDER}/files/userPrompt.txt", word + " {{text}}")
+        write_prompt(project, "extraction@draft", {"userPrompt": word + " {{text}}"}, definition=echo_eval())
         assert project.cli("version", "publish", DRAFT, number).code == 0
     outcome = project.run("@acme/extraction@1.0.0", "@acme/extraction@2.0.0")
     assert outcome.code == 0, outcome.err

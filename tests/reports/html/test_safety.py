@@ -57,6 +57,17 @@ def test_the_policy_stops_requests_and_other_scripts(browser, project, server):
     assert server.calls == []
 
 
+def test_a_key_is_hidden_in_the_pages_compressed_data(open_report, project, monkeypatch):
+    key = "sk-test-0123456789abcdefghij"
+    monkeypatch.setenv("LOCAL_KEY", key)
+    project.configure(local={"api_key_env": "LOCAL_KEY"})
+    project.suite(description=f"Pasted by mistake: {key}")
+    project.run()
+    exported = open_report("view=export&format=json").locator(".preview").text_content()
+    assert "Pasted by mistake" in exported
+    assert key not in exported
+
+
 def test_omitted_outputs_are_in_no_view(visit, project):
     project.suite(cases=[{"id": "a", "q": "private words"}])
     project.run("--omit-outputs")

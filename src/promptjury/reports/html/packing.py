@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import json, to_builtins
 
 from promptjury.common.limits import MIB
+from promptjury.common.secrets import hide_secrets_in_bytes
 from promptjury.model.results import CaseResult
 from promptjury.model.run import Run
 from promptjury.reports.html.shared_text import find_shared_texts
@@ -30,7 +31,9 @@ _ENCODER = json.Encoder()
 
 def block(kind: str, content: bytes | bytearray) -> str:
     """An element that the browser does not run. Base64 has no `<`, so no content can end the element."""
-    packed = b64encode(zlib.compress(content, _COMPRESSION_LEVEL)).decode()
+    # Secrets are hidden in every format on its way out, but by then they could not be found in compressed text.
+    safe = hide_secrets_in_bytes(bytes(content))
+    packed = b64encode(zlib.compress(safe, _COMPRESSION_LEVEL)).decode()
     return f'<script type="application/octet-stream" data-block="{kind}">{packed}</script>\n'
 
 
