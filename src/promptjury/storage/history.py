@@ -6,11 +6,9 @@ from itertools import islice
 from promptjury.common.problems import Problem
 from promptjury.model.history import History
 from promptjury.model.run import Run
-from promptjury.storage.outcomes import read_outcomes, save_outcomes
+from promptjury.storage.outcomes import read_outcomes
 from promptjury.storage.store import Store, StoredRun
 from promptjury.storage.trends import GradedRun, summarize
-
-__all__ = ["histories", "lineage", "save_outcomes"]
 
 _RUNS_READ = 1000
 _RUNS_KEPT = 60
