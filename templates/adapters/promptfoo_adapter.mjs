@@ -21,26 +21,35 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 
 // Loading the user's code
 
-let typeScriptIsReady = false;
+let hasTsx;
 
-async function prepareTypeScript() {
-  typeScriptIsReady = true;
+async function registerTsx() {
   try {
-    require("tsx/cjs/api").register();
-    const esm = await import(pathToFileURL(require.resolve("tsx/esm/api")));
-    (esm.register ?? esm.default.register)();
+    await import(pathToFileURL(require.resolve("tsx")));
+    return true;
   } catch (error) {
-    // Without tsx, Node.js 22.18 and later still runs TypeScript whose imports name their files in full.
-    if (!process.features.typescript) {
-      throw new Error("TypeScript needs tsx. Run `npm install --save-dev tsx`.", { cause: error });
+    if (error.code === "MODULE_NOT_FOUND") return false;
+    throw error;
+  }
+}
+
+async function importFile(file) {
+  const isTypeScript = /\.[cm]?ts$/.test(file);
+  if (isTypeScript) hasTsx ??= await registerTsx();
+  try {
+    return await import(pathToFileURL(path.resolve(file)));
+  } catch (error) {
+    // Without tsx, Node.js 22.18 and later runs only TypeScript whose imports name their files in full.
+    if (isTypeScript && !hasTsx) {
+      throw new Error("To run this TypeScript, use `npm install --save-dev tsx`.", { cause: error });
     }
+    throw error;
   }
 }
 
 async function load(reference) {
   const [, file, name] = reference.match(/^(.*?)(?::([\w.$]+))?$/);
-  if (/\.[cm]?ts$/.test(file) && !typeScriptIsReady) await prepareTypeScript();
-  const module = await import(pathToFileURL(path.resolve(file)));
+  const module = await importFile(file);
   const main = module.default?.default ?? module.default ?? module;
   const found = name ? (module[name] ?? module.default?.[name] ?? main[name]) : main;
   if (!found) throw new Error(`${file} does not export ${name}`);

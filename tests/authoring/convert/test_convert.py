@@ -285,3 +285,37 @@ def test_a_file_that_is_no_config_is_refused(project, name, content, said):
     assert outcome.code == 2
     assert said in outcome.err
     assert not (project.root / "evals").exists()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "q,__expected\r\ncafé,café\r\n".encode("utf-8-sig"),
+        "q;__expected\ncafé;café\n".encode("cp1252"),
+        "\nq\t__expected\ncafé\tcafé\n  \n".encode("utf-16"),
+    ],
+    ids=["byte-order mark", "semicolons", "tabs and blank lines"],
+)
+def test_a_table_is_read_as_spreadsheets_save_it(project, table):
+    project.write("rows.CSV", table)
+    assert convert(project, tests="rows.CSV").code == 0
+    assert project.run().statuses == ["passed"]
+    assert project.server.calls[0].last == "café"
+
+
+def test_a_test_file_with_no_tests_is_not_passed_over(project):
+    project.write("rows.csv", "q,__expected\n")
+    convert(project, tests=[*BASE["tests"], "file://rows.csv"])
+    assert "holds no test" in project.refusal()
+
+
+def test_similar_keeps_its_model_and_threshold_and_one_of_a_list_is_enough(project):
+    grader = "openai:embedding:text-embedding-3-small"
+    convert(project, **with_assertion({"type": "similar", "value": ["a", "b"], "threshold": 0.9, "provider": grader}))
+    (not_all_dissimilar,) = suite(project)["cases"][0]["assertions"][1]["assertions"]
+    assert not_all_dissimilar["negate"] is True
+    assert not_all_dissimilar["assertions"] == [
+        {"type": "similar", "value": text, "model": "openai/text-embedding-3-small", "threshold": 90, "negate": True}
+        for text in "ab"
+    ]
+    assert project.cli("validate").code == 0

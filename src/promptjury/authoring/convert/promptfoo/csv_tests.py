@@ -33,14 +33,16 @@ _THRESHOLD_COLUMN = re.compile(r"__config:__expected(\d*):threshold")
 
 def read_csv_tests(text: str, path: str) -> Iterator[Node]:
     """Each row as the test that promptfoo makes of it."""
-    reader = csv.reader(io.StringIO(text))
+    first_line = text.lstrip("\n").partition("\n")[0]
+    delimiter = next((each for each in ",;\t" if each in first_line), ",")
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
     try:
-        header = [name.strip() for name in next(reader, [])]
+        header = [name.strip() for name in next(filter(None, reader), [])]
         line = reader.line_num + 1
         for cells in reader:
             source = Source(path, line)
             line = reader.line_num + 1
-            if not any(cells):
+            if not any(cell.strip() for cell in cells):
                 continue
             if len(cells) != len(header):
                 message = f"this row has {len(cells)} cells, and the header has {len(header)}"

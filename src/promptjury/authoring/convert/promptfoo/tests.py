@@ -102,12 +102,14 @@ def _read_test_files(config: Config, reference: str) -> list[Node]:
         raise Problem(f"the tests at `{reference}` cannot be read", hint)
     nodes: list[Node] = []
     for path in config.find_all(reference):
-        if path.endswith(".csv"):
+        if path.lower().endswith(".csv"):
             nodes += read_csv_tests(config.files.text(path), path)
         elif path.endswith(".jsonl"):
             nodes += _read_json_lines(config.files.text(path), path)
         else:
             nodes += config.items(config.parse(path))
+    if not nodes:
+        raise Problem(f"`{reference}` holds no test", "Add some, or remove it from the config, and convert again.")
     return nodes
 
 
