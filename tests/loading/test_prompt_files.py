@@ -40,7 +40,7 @@ FILES = {
     ),
     "a.prompty": "---\nname: A\nsample:\n  q: answer key\n---\nsystem:\nBe brief.\n\nuser:\nSay {{q}}\n",
     "windows.prompty": b"\xef\xbb\xbf---\r\nname: A\r\n---\r\nBe brief.\r\n\r\n# User: \r\nSay {{q}}\r\n",
-    "mustache.prompty": "---\ntemplate: {format: {kind: mustache}}\n---\nsystem:\nBe brief.\nuser:\n{{#q}}Say {{q}}{{/q}}",
+    "mustache.prompty": "---\ntemplate: {format: {kind: mustache}}\n---\nBe brief.\nuser:\n{{#q}}Say {{q}}{{/q}}",
     "flow.jinja2": "# system:\nBe brief.\n\n# user:\nSay {{q}}",
 }
 

@@ -91,6 +91,8 @@ def templates_of(part: MessageTemplate) -> list[Template]:
 
 
 def variables_of(part: MessageTemplate) -> frozenset[str]:
+    if part.form == "text":  # the usual form, and this is asked for each case
+        return _compile(part.text, part).variables
     return frozenset().union(*[template.variables for template in templates_of(part)])
 
 
