@@ -1,5 +1,7 @@
 """Renders each case as a run would, and asks the providers whether they can take the request."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from promptjury.common.problems import Overrun, Problem, Source
@@ -67,7 +69,9 @@ class RequestChecks:
             return Rendered(_STAND_IN.content, (_STAND_IN, *case.messages), {})
         rendered = render_case(self._prompt, case)
         for part, path in self._printed:
-            _refuse_flattened_turns(part, path, rendered)
+            value = dig(rendered.inputs[part.name], path)
+            if type(value) is not str or "[" in value:  # spares the usual text a closer look
+                _refuse_flattened_turns(part, path, value, rendered)
         return rendered
 
     def _check_user(self, case: Case) -> None:
@@ -100,8 +104,7 @@ class RequestChecks:
         self._kinds_asked.add(kind)
 
 
-def _refuse_flattened_turns(part: MessageTemplate, path: str, rendered: Rendered) -> None:
-    written = dig(rendered.inputs[part.name], path)
+def _refuse_flattened_turns(part: MessageTemplate, path: str, written: Any, rendered: Rendered) -> None:
     value = as_turns(written)
     if not isinstance(value, list) or not value:
         return
