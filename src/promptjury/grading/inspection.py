@@ -52,6 +52,13 @@ def inspect_without_case(assertion: Assertion, context: Context) -> Inspection:
     return found
 
 
+def reads_only_its_templates(assertion: Assertion) -> bool:
+    """Whether `inspect` finds the same for any two cases that fill the assertion's templates in alike."""
+    hooks = ("lacks", "warnings", "planned_requests")
+    has_own_checks = any(getattr(assertion.metric_class, hook) is not getattr(Metric, hook) for hook in hooks)
+    return assertion.templated and not (assertion.members or assertion.turn or has_own_checks)
+
+
 def _with_members(assertion: Assertion) -> list[Assertion]:
     nested = [each for member in assertion.members for each in _with_members(member)]
     return [assertion, *nested]
