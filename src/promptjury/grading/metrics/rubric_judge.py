@@ -137,7 +137,9 @@ class RubricJudge(ScoredMetric):
         request = self._request(context)
         verdict = await context.judges.ask(name, self.provider_id, request, self._read, rubric=self._rubric_text)
         score = verdict.value
-        reason = f"scored {score:g} against a threshold of {self.threshold:g}: {clip(verdict.reasoning or '', 300)}"
+        reason = f"scored {score:g} against a threshold of {self.threshold:g}"
+        if verdict.reasoning:
+            reason += f": {clip(verdict.reasoning, 300)}"
         return Grade(score >= self.threshold, reason, score)
 
     def _other_scale(self) -> Problem | None:
