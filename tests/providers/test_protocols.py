@@ -5,16 +5,14 @@ from base64 import b64encode
 from decimal import Decimal
 
 import pytest
-from support.wire_calls import CLOSED, KEY, TYPES, WEATHER, call, every_protocol  # noqa: F401
+from support.wire_calls import CLOSED, KEY, WEATHER, every_protocol
 from support.wire_replies import ARGUMENTS, output_text, response_message, spelt
-from support.wire_server import Answer, ask, attach, chat, list_models, provider, wire  # noqa: F401
+from support.wire_server import Answer, ask, attach, chat, list_models, provider
 from support.wire_specs import checked_reply
 
-from promptjury.common.values import dig
+from promptjury.common.values import as_text, dig
 from promptjury.model.messages import Message, Request, Tool, ToolCall, Usage
 from promptjury.providers.errors import CallError
-
-# ruff: noqa: F811
 
 
 @pytest.mark.parametrize(
@@ -24,6 +22,7 @@ from promptjury.providers.errors import CallError
         ("responses", "/responses", "authorization", {"model", "input", "store"}),
         ("anthropic", "/v1/messages", "x-api-key", {"model", "messages", "max_tokens"}),
         ("gemini", "/v1beta/models/m:generateContent", "x-goog-api-key", {"contents"}),
+        ("converse", "/model/amazon.nova-pro-v1%3A0/converse", "authorization", {"messages"}),
         ("ollama", "/api/chat", "authorization", {"model", "messages", "stream", "truncate"}),
     ],
 )
@@ -32,7 +31,8 @@ def test_a_plain_call_sends_nothing_unasked(call, wire, protocol, path, header, 
     assert (wire.seen[0].path, body.keys()) == (path, fields)
     assert wire.seen[0].headers[header].removeprefix("Bearer ") == KEY
     assert (reply.text, reply.finish_reason, reply.retries, reply.fault) == ("Mars", "stop", 0, None)
-    assert reply.usage == (Usage(100, 30) if protocol == "ollama" else Usage(100, 30, 40, 0, 10))
+    counted = {"ollama": Usage(100, 30), "converse": Usage(100, 30, 40)}
+    assert reply.usage == counted.get(protocol, Usage(100, 30, 40, 0, 10))
     assert reply.latency_ms >= 1
 
 
@@ -48,6 +48,13 @@ def test_a_plain_call_sends_nothing_unasked(call, wire, protocol, path, header, 
                 "generationConfig.maxOutputTokens": 50,
                 "generationConfig.stopSequences": ["END"],
                 "generationConfig.thinkingConfig.thinkingLevel": "LOW",
+            },
+        ),
+        (
+            "converse",
+            {
+                "inferenceConfig": {"maxTokens": 50, "stopSequences": ["END"]},
+                "additionalModelRequestFields.reasoningConfig.maxReasoningEffort": "low",
             },
         ),
         ("ollama", {"options.num_predict": 50, "options.stop": ["END"], "think": "low"}),
@@ -92,28 +99,13 @@ def test_thinking_is_kept_apart(call, protocol):
     assert (reply.text, reply.thinking) == ("Oslo", "maybe Bergen")
 
 
-@pytest.mark.parametrize(
-    ("written", "text", "thinking"),
-    [
-        ("\n<think>maybe Bergen</think>\n\nOslo ", "Oslo ", "maybe Bergen"),
-        ("<think>maybe Bergen", "", "maybe Bergen"),
-        ("maybe Bergen\n</think>\nOslo", "maybe Bergen\n</think>\nOslo", None),
-        ("<think>\n</think>Oslo", "Oslo", None),
-        (" Use <think>tags</think>", " Use <think>tags</think>", None),
-    ],
-)
-def test_only_a_leading_think_block_is_thinking(call, written, text, thinking):
-    reply, _ = call("ollama", answer=spelt("ollama", written))
-    assert (reply.text, reply.thinking) == (text, thinking)
-
-
 @every_protocol
 def test_a_tool_call_beside_thinking_is_seen(call, protocol):
     answer = spelt(protocol, None, thinking="look it up", call="weather")
     reply, body = call(protocol, ask(tools=(WEATHER, Tool("clock"))), answer)
     assert [(each.name, each.arguments) for each in reply.tool_calls] == [("weather", ARGUMENTS)]
     assert (reply.finish_reason, reply.fault) == ("tool_calls", None)
-    assert json.dumps(WEATHER.parameters) in json.dumps(body["tools"])
+    assert json.dumps(WEATHER.parameters) in json.dumps(body.get("toolConfig", body)["tools"])
 
 
 @every_protocol
@@ -130,6 +122,7 @@ def test_thinking_that_spends_the_cap_leaves_nothing_to_grade(call, protocol):
         ("responses", "input.3.call_id", "input.5.call_id"),
         ("anthropic", "messages.1.content.1.id", "messages.2.content.1.tool_use_id"),
         ("gemini", "contents.1.parts.1.functionCall.name", "contents.2.parts.1.functionResponse.name"),
+        ("converse", "messages.1.content.1.toolUse.toolUseId", "messages.2.content.1.toolResult.toolUseId"),
         ("ollama", "messages.2.tool_calls.1.function.name", "messages.4.tool_name"),
     ],
 )
@@ -195,6 +188,7 @@ def test_filtered_replies_hold_nothing_to_grade(call):
     for protocol, answer in [
         ("chat", chat("Par", "content_filter")),
         ("responses", spelt("responses", cut_off=True) | {"incomplete_details": {"reason": "content_filter"}}),
+        ("converse", spelt("converse") | {"stopReason": "guardrail_intervened"}),
         ("gemini", {"promptFeedback": {"blockReason": "SAFETY"}}),
         ("gemini", {"candidates": [{"finishReason": "RECITATION"}]}),
     ]:
@@ -207,6 +201,7 @@ def test_replies_that_broke_off_are_not_graded(call):
         ("anthropic", spelt("anthropic") | {"stop_reason": "schema_enforcement_failed"}, "output schema"),
         ("gemini", {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}, "MALFORMED_FUNCTION_CALL"),
         ("responses", spelt("responses") | {"error": {"code": "server_error", "message": "Oops"}}, "Oops"),
+        ("converse", spelt("converse") | {"stopReason": "malformed_tool_use"}, "malformed_tool_use"),
         ("chat", chat("Ma", "error"), "broke off"),
         ("chat", {"error": {"code": 403, "message": "flagged by moderation"}}, "HTTP 403: flagged"),
     ]:
@@ -220,10 +215,58 @@ def test_commentary_is_not_the_answer(call):
     assert (reply.text, reply.thinking) == ("Mars", "Let me see.")
 
 
-def test_arguments_that_are_not_json_stay_text(call):
-    broken = {"id": "t", "type": "function", "function": {"name": "weather", "arguments": '{"city":'}}
-    reply, _ = call("chat", answer=chat(None, "tool_calls", tool_calls=[broken]))
-    assert reply.tool_calls == (ToolCall("weather", '{"city":', "t"),)
+@pytest.mark.parametrize(
+    ("arguments", "ending"),
+    [('{"all": ', "tool_calls"), ('{"all": true}""', "tool_calls"), ("[1]", "tool_calls"), ("", "length")],
+)
+def test_arguments_that_are_no_json_object_are_unreadable(call, arguments, ending):
+    broken = {"id": "t", "type": "function", "function": {"name": "wipe", "arguments": arguments}}
+    reply, _ = call("chat", answer=chat(None, ending, tool_calls=[broken]))
+    [wipe] = reply.tool_calls
+    assert not wipe.is_readable
+    assert as_text(wipe.arguments) == arguments
+
+
+def test_arguments_that_anthropic_cut_off_do_not_look_whole(call):
+    reply, _ = call("anthropic", answer=spelt("anthropic", None, call="weather", cut_off=True))
+    assert not reply.tool_calls[0].is_readable
+
+
+@pytest.mark.parametrize(
+    ("protocol", "path", "expected"),
+    [
+        ("chat", "tool_choice.function.name", "weather"),
+        ("responses", "tool_choice", {"type": "function", "name": "weather"}),
+        ("anthropic", "tool_choice", {"type": "tool", "name": "weather"}),
+        ("gemini", "toolConfig.functionCallingConfig", {"mode": "ANY", "allowedFunctionNames": ["weather"]}),
+        ("converse", "toolConfig.toolChoice", {"tool": {"name": "weather"}}),
+    ],
+)
+def test_a_tool_choice_is_translated(call, protocol, path, expected):
+    choice = {"type": "function", "function": {"name": "weather"}}
+    _, body = call(protocol, ask(tools=(WEATHER,), parameters={"tool_choice": choice}))
+    assert dig(body, path) == expected
+
+
+@pytest.mark.parametrize(
+    ("protocol", "model", "path", "expected"),
+    [
+        ("ollama", "m", "think", False),
+        ("gemini", "gemini-2.5-flash", "generationConfig.thinkingConfig", {"thinkingBudget": 0}),
+        ("gemini", "gemini-3.6-flash", "generationConfig.thinkingConfig", {"thinkingLevel": "MINIMAL"}),
+    ],
+)
+def test_no_reasoning_is_asked_for_in_words_that_the_api_has(call, protocol, model, path, expected):
+    _, body = call(protocol, ask(model=model, parameters={"reasoning_effort": "none"}))
+    assert dig(body, path) == expected
+
+
+@pytest.mark.parametrize(
+    ("model", "cap"), [("claude-opus-5-6", 20_000), ("claude-3-haiku-20240307", 4_096), ("deepseek-v4", 8_192)]
+)
+def test_anthropic_gets_a_cap_that_leaves_room_to_think(call, model, cap):
+    _, body = call("anthropic", ask(model=model))
+    assert body["max_tokens"] == cap
 
 
 @pytest.mark.parametrize(
@@ -274,6 +317,7 @@ def test_the_hosts_dialects_are_read(call):
         ("together", "/models", [{"id": "b"}, {"id": "a"}]),
         ("anthropic", "/v1/models?limit=1000", {"data": [{"id": "b"}, {"id": "a"}]}),
         ("gemini", "/v1beta/models?pageSize=1000", {"models": [{"name": "models/b"}, {"name": "models/a"}]}),
+        ("azure", "/openai/deployments?api-version=2023-03-15-preview", {"data": [{"id": "b"}, {"id": "a"}]}),
         ("ollama", "/api/tags", {"models": [{"name": "b:latest"}, {"name": "a"}]}),
     ],
 )

@@ -1,15 +1,15 @@
 """The four protocols that Ollama serves, against the real server. The model is weak: only the plumbing is judged."""
 
 import json
+import math
 
 import pytest
-from support.ollama import MODEL, ollama  # noqa: F401
+from support.ollama import EMBEDDING_MODEL, MODEL
 from support.wire_server import ask, attach, complete, complete_all, list_models, provider
 
-from promptjury.model.messages import Message, Request
+from promptjury.model.messages import Message, Request, ToolCall
 from promptjury.providers.errors import CallError, Halted
 
-# ruff: noqa: F811
 PATHS = {"openai-compatible": "/v1", "openai-responses": "/v1", "anthropic": "", "ollama": ""}
 SHORT = {"max_tokens": 40, "temperature": 0}
 PLANETS = {"type": "string", "enum": ["Mars", "Venus"]}
@@ -74,3 +74,32 @@ def test_a_prompt_that_overflows_the_context_is_an_error_and_not_cut(ollama, ear
     request = Request(MODEL, (*earlier, question), SHORT | {"num_ctx": 256})
     with pytest.raises(CallError, match="context"):
         complete(provider(type="ollama", base_url=ollama), request)
+
+
+@pytest.mark.parametrize(("kind", "path"), [("ollama", ""), ("openai-compatible", "/v1")])
+def test_real_embeddings_put_a_paraphrase_nearest(ollama, kind, path):
+    texts = ["A man plays the guitar.", "Interest rates rose again.", "Someone is playing a guitar."]
+    target = provider(type=kind, base_url=ollama + path)
+    replies = complete_all(target, [Request(EMBEDDING_MODEL, (), embed=text) for text in texts])
+    guitar, rates, paraphrase = (reply.embedding for reply in replies)
+    assert len(guitar) == 384
+    assert math.dist(guitar, paraphrase) < math.dist(guitar, rates) - 0.5
+    assert all(reply.usage.input_tokens for reply in replies)
+
+
+def test_a_text_that_is_too_long_to_embed_is_an_error_and_spoils_no_other(ollama):
+    requests = [Request(EMBEDDING_MODEL, (), embed=text) for text in ("word " * 2000, "Hello.")]
+    too_long, short = complete_all(provider(type="ollama", base_url=ollama), requests)
+    assert "context" in str(too_long)
+    assert short.embedding
+
+
+def test_a_conversation_with_parallel_and_unreadable_calls_is_taken(real):
+    calls = (ToolCall("weather", {"city": "Oslo"}), ToolCall("wipe", '{"all": '))
+    turns = (
+        Message("user", "What is the weather?"),
+        Message("assistant", "", tool_calls=calls),
+        Message("tool", "rain"),
+        Message("tool", "The arguments are not JSON.", is_error=True),
+    )
+    assert complete(real, Request(MODEL, turns, SHORT | {"max_tokens": 16})).usage.output_tokens

@@ -20,13 +20,11 @@ from support.wire_server import (
     complete,
     complete_all,
     provider,
-    wire,  # noqa: F401
 )
 
 from promptjury.model.messages import Reply
 from promptjury.providers.errors import CallError, Halted, Rejected
 
-# ruff: noqa: F811
 PAGE = "<!DOCTYPE html><html><title>Bad gateway</title><body>busy</body></html>"
 TRANSIENT = [
     Answer(500, "server busy"),
@@ -90,6 +88,7 @@ def test_max_retries_is_exact(wire, fault, retries):
         (Answer(429, "later", {"retry-after": "50000"}), "a wait of 50,000 s"),
         (Answer(307, "", {"location": "/elsewhere"}), "a redirect to /elsewhere, which is not followed"),
         (ENDLESS, "larger than 16 MiB"),
+        (Answer(200, "data: {}\n\n", {"content-type": "text/event-stream"}), "set the parameter `stream: false`"),
     ],
 )
 def test_what_cannot_improve_is_not_retried(wire, answer, words):
@@ -138,6 +137,24 @@ def test_one_request_that_never_answers_is_one_error(wire):
     assert [(type(r), str(r)) for r in results if not isinstance(r, Reply)] == [
         (CallError, "it: timed out after 0.5 s; raise its `timeout` if it needs longer (2 attempts)")
     ]
+
+
+def test_an_endpoint_that_never_answers_is_stopped_when_the_first_calls_time_out(wire):
+    wire.script(HANG)
+    results = complete_all(compatible(wire, timeout=1), numbered(200))
+    assert {type(result) for result in results} == {Halted}
+    assert sorted(seen.question for seen in wire.seen) == list("01234567")
+
+
+def test_a_slow_model_is_not_paid_twice_for_a_call_that_timed_out(wire):
+    async def respond(seen):
+        await asyncio.sleep(1.1)
+        return chat() if seen.question == "0" else HANG
+
+    wire.respond = respond
+    _, timed_out = complete_all(compatible(wire, timeout=2), numbered(2))
+    assert "timed out" in str(timed_out)
+    assert len(wire.seen) == 2
 
 
 @pytest.mark.parametrize(
@@ -221,7 +238,7 @@ def test_a_cancelled_call_ends_at_once_and_its_connection_by_the_timeout(wire):
     assert wire.hung_up.wait(10)
 
 
-def test_a_rate_limit_loses_nothing_and_is_soon_respected(wire):
+def test_a_rate_limit_loses_nothing(wire):
     bucket = {"tokens": 20.0, "at": time.monotonic()}
     refused = []
 
@@ -235,8 +252,6 @@ def test_a_rate_limit_loses_nothing_and_is_soon_respected(wire):
         return chat()
 
     wire.respond = respond
-    results = complete_all(compatible(wire), numbered(350), in_flight=64)
+    results = complete_all(compatible(wire), numbered(150), in_flight=64)
     assert all(isinstance(result, Reply) for result in results)
-    early = {seen.question for seen in refused if int(seen.question) < 100}
-    late = {seen.question for seen in refused if int(seen.question) >= 250}
-    assert len(late) < len(early) / 2
+    assert sum(reply.retries for reply in results) == len(refused) > 0

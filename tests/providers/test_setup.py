@@ -7,20 +7,15 @@ from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
-from support.wire_server import ask, chat, compatible, complete, provider, wire  # noqa: F401
+from support.wire_replies import spelt
+from support.wire_server import ask, chat, compatible, complete, provider
 
 from promptjury.common.problems import Problem
 from promptjury.model.messages import Document, Message, Request, Usage
-from promptjury.providers import BUILTIN_PROVIDERS, ProviderConfig, open_provider
+from promptjury.providers import BUILTIN_PROVIDERS, ProviderConfig, open_provider, required_variables
 from promptjury.providers.errors import CallError, Halted
 
-# ruff: noqa: F811
 LOCAL = {"type": "openai-compatible", "base_url": "http://127.0.0.1:1/v1"}
-
-
-@pytest.fixture(autouse=True)
-def no_region(monkeypatch):
-    monkeypatch.delenv("AWS_REGION", raising=False)
 
 
 def builtin(name):
@@ -38,6 +33,7 @@ def builtin(name):
         ({"type": "command", "command": "a 'b"}, "unclosed quote"),
         ({"type": "python", "function": "app/rag.py"}, "MODULE:NAME"),
         ({"type": "http"}, "needs `url`"),
+        ({"type": "openai", "region": "eu"}, "`region` does not apply"),
         ({"command": ["a"]}, "Add `type:`"),
         ({"api_key_env": "sk-abc-123"}, "name of an environment variable"),
         ({"headers": {"a b": "c"}}, "cannot name a header"),
@@ -128,6 +124,64 @@ def test_the_endpoint_changes_with_what_shapes_a_reply_and_not_with_the_key(monk
     assert len({endpoint(), *others}) == 4
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"headers": {"Authorization": "Bearer ${VALUE}"}},
+        {"headers": {"X-Api-Key": "{{env.VALUE}}"}},
+        {"headers": {"X-Gateway": "${JOB_TOKEN}"}},
+        {"base_url": "http://127.0.0.1:1/v1?key=${VALUE}"},
+        {"base_url": "http://me:${VALUE}@127.0.0.1:1/v1"},
+        {"type": "http", "base_url": None, "url": "http://127.0.0.1:1", "body": {"token": "{{env.JOB_TOKEN}}"}},
+    ],
+)
+def test_a_token_that_changes_with_each_job_keeps_the_endpoint(monkeypatch, entry):
+    endpoints = set()
+    for token in ("first-job-0001", "second-job-0002"):
+        monkeypatch.setenv("VALUE", token)
+        monkeypatch.setenv("JOB_TOKEN", token)
+        endpoints.add(provider(**LOCAL | entry).endpoint)
+    assert len(endpoints) == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "names"),
+    [
+        ({"type": "ollama"}, []),
+        ({"type": "azure"}, ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"]),
+        ({"type": "bedrock", "region": "eu-west-1"}, ["AWS_BEARER_TOKEN_BEDROCK"]),
+        (LOCAL | {"api_key_env": "KEY", "headers": {"x-team": "${TEAM}"}}, ["KEY", "TEAM"]),
+    ],
+)
+def test_an_entry_names_the_variables_that_it_needs(entry, names):
+    assert required_variables(ProviderConfig.model_validate(entry)) == names
+
+
+@pytest.mark.parametrize(
+    ("kind", "variables", "headers"),
+    [
+        ("anthropic", {"ANTHROPIC_AUTH_TOKEN": "t"}, {"authorization": "Bearer t", "x-api-key": None}),
+        (
+            "anthropic",
+            {"ANTHROPIC_AUTH_TOKEN": "t", "ANTHROPIC_API_KEY": "k"},
+            {"authorization": None, "x-api-key": "k"},
+        ),
+        ("azure", {"AZURE_OPENAI_AD_TOKEN": "t"}, {"authorization": "Bearer t", "api-key": None}),
+        (
+            "openai",
+            {"OPENAI_API_KEY": "k", "OPENAI_ORG_ID": "o", "OPENAI_PROJECT_ID": "p"},
+            {"openai-organization": "o", "openai-project": "p"},
+        ),
+    ],
+)
+def test_the_variables_that_the_sdks_read_are_obeyed(wire, monkeypatch, kind, variables, headers):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    wire.script(spelt("anthropic" if kind == "anthropic" else "chat"))
+    complete(provider(type=kind, base_url=wire.url))
+    assert {name: wire.seen[0].headers.get(name) for name in headers} == headers
+
+
 PDF = Document("a.pdf", "a.pdf", "application/pdf", 1, "0")
 
 
@@ -154,7 +208,7 @@ from promptjury.providers import *
 for name in BUILTIN_PROVIDERS:
     it = open_provider(name, {}, pathlib.Path())
     it.missing_setup(), it.endpoint
-print(sorted({"httpx", "pyreqwest", "genai_prices"} & sys.modules.keys()))"""
+print(sorted({"httpx", "pyreqwest", "genai_prices", "requests"} & sys.modules.keys()))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
@@ -181,3 +235,29 @@ def test_an_unknown_price_is_not_zero(wire):
         assert provider(**LOCAL | {"base_url": url}).price("gpt-4o-mini", usage) is None
     wire.script(chat(), chat(usage={"prompt_tokens": 0, "completion_tokens": 0}))
     assert [complete(compatible(wire, pricing={"input": 1, "output": 1})).cost_usd for _ in range(2)] == [None, None]
+
+
+def test_a_gemini_model_is_priced_under_its_longer_name_too():
+    usage = Usage(1000, 100)
+    assert builtin("google").price("models/gemini-2.5-flash", usage) == Decimal("0.00055")
+
+
+def test_an_azure_deployment_is_priced_as_the_model_that_answered(call):
+    answer = chat(usage={"prompt_tokens": 1000, "completion_tokens": 100}) | {"model": "gpt-4o-mini-2024-07-18"}
+    reply, _ = call("chat", ask(model="blue"), answer, type="azure")
+    assert reply.cost_usd == Decimal("0.00021")
+
+
+@pytest.mark.parametrize(
+    ("billing", "cost"),
+    [
+        ({"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.12}}, Decimal("0.12")),
+        ({"cost": 0.006, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.12}}, Decimal("0.126")),
+        ({"cost": 0.12, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.12}}, Decimal("0.12")),
+        ({"cost": 0, "is_byok": True}, None),
+    ],
+)
+def test_openrouter_with_the_users_own_key_costs_what_the_provider_charged(call, billing, cost):
+    answer = chat(usage={"prompt_tokens": 9, "completion_tokens": 2} | billing)
+    reply, _ = call("chat", answer=answer, type="openrouter")
+    assert reply.cost_usd == cost

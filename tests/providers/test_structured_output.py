@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from support.wire_calls import CLOSED, call  # noqa: F401
+from support.wire_calls import CLOSED
 from support.wire_replies import spelt
-from support.wire_server import ask, wire  # noqa: F401
+from support.wire_server import ask
 
 from promptjury.common.values import dig
 
-# ruff: noqa: F811
 OPTIONAL = {"type": "object", "properties": {"a": {"type": "string"}, "b": {"type": "integer", "minimum": 1}}}
 TREE = {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"$ref": "#"}]}}
 LABELS = {"type": "array", "items": {"$ref": "#/$defs/label"}, "$defs": {"label": {"type": "string", "enum": ["a"]}}}
@@ -25,6 +24,7 @@ def holding(part):
         (CLOSED, True),
         (holding({"type": ["string", "null"], "pattern": "^a"}), True),
         (holding({"anyOf": [{"$ref": "#"}, {"type": "null"}]}), True),
+        (holding({"type": "string", "pattern": r"^(?!\.)(?!.*\.\.)[\w.]+@\w+$"}), False),
         (OPTIONAL, False),
         (holding(OPTIONAL), False),
         (holding({}), False),
@@ -70,6 +70,8 @@ def test_anthropic_gets_closed_objects_and_its_unknown_keywords_in_words(call):
     [
         TREE,
         {"type": "object"},
+        {"type": "object", "properties": {f"p{number}": {"type": "string"} for number in range(25)}},
+        {"type": "object", "properties": {f"p{number}": {"type": ["string", "null"]} for number in range(17)}},
         OPTIONAL | {"allOf": [{"properties": {"c": {"type": "null"}}, "required": ["c"]}]},
         holding({"$ref": "#/$defs/n"}) | {"$defs": {"n": holding({"$ref": "#/$defs/n"})}},
     ],
@@ -96,3 +98,26 @@ def test_deepseek_gets_json_mode_and_the_schema_in_words(call):
     _, body = call("chat", ask(output_schema=CLOSED), type="deepseek")
     assert body["response_format"] == {"type": "json_object"}
     assert body["messages"][0]["content"].endswith(json.dumps(CLOSED))
+
+
+@pytest.mark.parametrize(("model", "kind"), [("openai/gpt-oss-120b", "json_schema"), ("minimaxai/m2", "json_object")])
+def test_groq_gets_a_schema_only_for_models_that_take_one(call, model, kind):
+    _, body = call("chat", ask(model=model, output_schema=CLOSED), type="groq")
+    assert body["response_format"]["type"] == kind
+
+
+def test_anthropic_gets_a_nullable_choice_as_a_union(call):
+    _, body = call("anthropic", ask(output_schema=holding({"type": ["string", "null"], "enum": ["x", None]})))
+    union = {"anyOf": [{"type": "string", "enum": ["x"]}, {"type": "null"}]}
+    assert body["output_config"]["format"]["schema"] == holding(union)
+
+
+@pytest.mark.parametrize("protocol", ["anthropic", "converse"])
+def test_a_reply_to_a_schema_in_words_loses_its_fence(call, protocol):
+    reply, _ = call(protocol, ask(output_schema=TREE), spelt(protocol, "```json\n[1]\n```"))
+    assert reply.text == "[1]"
+
+
+def test_thinking_is_removed_before_the_wrapper(call):
+    reply, _ = call("chat", ask(output_schema=TREE), spelt("chat", '<think>Hm.</think>{"value": [1]}'))
+    assert reply.text == "[1]"

@@ -5,16 +5,16 @@ import json
 import shutil
 import ssl
 import subprocess
+from pathlib import Path
 
+import certifi
 import msgspec
 import pytest
 from support.ollama import free_port
-from support.wire_server import Answer, WireServer, chat, compatible, complete, provider, wire  # noqa: F401
+from support.wire_server import Answer, WireServer, chat, compatible, complete, provider
 
+from promptjury.common.values import digest
 from promptjury.providers.errors import CallError
-
-# ruff: noqa: F811
-KEY = "sk-canary/123456"
 
 
 @pytest.fixture
@@ -36,6 +36,30 @@ def test_a_private_certificate_is_trusted_only_through_ssl_cert_file(private_tls
         complete(compatible(private_tls, max_retries=0))
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     assert complete(compatible(private_tls)).text == "Mars"
+
+
+def test_a_file_with_only_a_private_authority_keeps_the_public_ones(private_tls, tmp_path, monkeypatch):
+    """The server's certificate stands in for a public authority's, at the end of the real bundle."""
+    public = Path(certifi.where()).read_text()
+    (tmp_path / "public.pem").write_text(public + (tmp_path / "cert").read_text())
+    (tmp_path / "private.pem").write_text(
+        public.partition("-----END CERTIFICATE-----")[0] + "-----END CERTIFICATE-----"
+    )
+    monkeypatch.setattr(certifi, "where", lambda: str(tmp_path / "public.pem"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "private.pem"))
+    assert complete(compatible(private_tls, max_retries=0)).text == "Mars"
+
+
+@pytest.mark.parametrize("no_proxy", ["127.0.0.1,fd00::/8", "[::1],127.0.0.1"])
+def test_a_runners_no_proxy_list_is_understood(wire, monkeypatch, no_proxy):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    assert complete(compatible(wire, max_retries=0)).text == "Mars"
+
+
+def test_a_password_in_the_url_is_sent_as_basic_authentication(wire):
+    complete(provider(type="openai-compatible", base_url=wire.url.replace("//", "//me:pw@")))
+    assert wire.seen[0].headers["authorization"] == "Basic bWU6cHc="
 
 
 def test_the_proxy_variables_are_obeyed(wire, monkeypatch):
@@ -84,20 +108,22 @@ def test_a_reply_of_the_wrong_shape_is_an_error(wire, body):
     [
         {"api_key_env": "VALUE"},
         {"headers": {"X-Api-Key": "${VALUE}"}},
-        {"headers": {"Authorization": f"Bearer {KEY}"}},
+        {"headers": {"Authorization": "Bearer THE_KEY"}},
         {"headers": {"X-Other": "{{env.FAKE_KEY}}"}},
         {"base_url": "${URL}/v1?key=${VALUE}"},
     ],
 )
 def test_a_key_that_is_echoed_is_hidden(wire, monkeypatch, entry):
-    for name, value in {"VALUE": KEY, "FAKE_KEY": KEY, "URL": wire.url}.items():
+    key = f"sk-canary/{digest(entry, 8)}"  # a secret stays hidden once it is known, so each entry has its own
+    entry = json.loads(json.dumps(entry).replace("THE_KEY", key))
+    for name, value in {"VALUE": key, "FAKE_KEY": key, "URL": wire.url}.items():
         monkeypatch.setenv(name, value)
     target = provider(**{"type": "openai-compatible", "base_url": wire.url} | entry)
-    wire.script(chat(f"got {KEY}", reasoning=KEY), Answer(400, "x" * 1480 + KEY))
+    wire.script(chat(f"got {key}", reasoning=key), Answer(400, "x" * 1480 + key))
     reply = complete(target)
     with pytest.raises(CallError) as failure:
         complete(target)
-    assert KEY in f"{wire.seen[0].headers} {wire.seen[0].path}"
+    assert key in f"{wire.seen[0].headers} {wire.seen[0].path}"
     assert (reply.text, reply.thinking) == ("got [hidden]", "[hidden]")
     assert "sk-c" not in f"{failure.value} {target.endpoint}"
 

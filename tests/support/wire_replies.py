@@ -112,6 +112,29 @@ def _ollama(text, thinking, call, cut_off):
     }
 
 
+def _converse(text, thinking, call, cut_off):
+    blocks = [
+        thinking and {"reasoningContent": {"reasoningText": {"text": thinking, "signature": "s"}}},
+        text and {"text": text},
+        call and {"toolUse": {"toolUseId": "t1", "name": call, "input": ARGUMENTS}},
+    ]
+    return {
+        "output": {"message": {"role": "assistant", "content": [*filter(None, blocks)]}},
+        "stopReason": "max_tokens" if cut_off else "tool_use" if call else "end_turn",
+        "usage": {"inputTokens": 60, "cacheReadInputTokens": 40, "outputTokens": 30, "totalTokens": 130},
+        "metrics": {"latencyMs": 1},
+    }
+
+
+_SPELLINGS = {
+    "chat": _chat,
+    "responses": _responses,
+    "anthropic": _anthropic,
+    "gemini": _gemini,
+    "ollama": _ollama,
+    "converse": _converse,
+}
+
+
 def spelt(protocol, text="Mars", *, thinking=None, call=None, cut_off=False):
-    spell = {"chat": _chat, "responses": _responses, "anthropic": _anthropic, "gemini": _gemini, "ollama": _ollama}
-    return checked_reply(protocol, spell[protocol](text, thinking, call, cut_off))
+    return checked_reply(protocol, _SPELLINGS[protocol](text, thinking, call, cut_off))

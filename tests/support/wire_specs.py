@@ -54,11 +54,29 @@ def _check_params(kind, body):
     assert _settled(_adapter(kind).validate_python(body)) == body
 
 
+@cache
+def bedrock_operation(name, service="bedrock-runtime"):
+    from botocore.session import Session
+
+    return Session().get_service_model(service).operation_model(name)
+
+
+def _check_shape(shape, value):
+    from botocore.validate import validate_parameters
+
+    validate_parameters(value, shape)
+
+
 def check_request(protocol, body):
-    if protocol == "chat":
+    if protocol == "converse":
+        _check_shape(bedrock_operation("Converse").input_shape, body | {"modelId": "m"})
+    elif protocol == "chat":
         from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 
-        _check_params(CompletionCreateParamsNonStreaming, body)
+        # Other hosts add these fields to OpenAI's.
+        extensions = ("reasoning_content", "reasoning_details")
+        messages = [{key: turn[key] for key in turn if key not in extensions} for turn in body["messages"]]
+        _check_params(CompletionCreateParamsNonStreaming, body | {"messages": messages})
         check_openapi("CreateChatCompletionRequest", body)
     elif protocol == "responses":
         check_openapi("CreateResponse", body)
@@ -85,6 +103,9 @@ def check_request(protocol, body):
 
 
 def checked_reply(protocol, body):
+    if protocol == "converse":
+        _check_shape(bedrock_operation("Converse").output_shape, body)
+        return body
     if protocol == "chat":
         from openai.types.chat import ChatCompletion as Kind
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 Role = Literal["system", "user", "assistant", "tool"]
 Origin = Literal["live", "cache", "replay"]
+MediaKind = Literal["image", "file", "audio"]
 FinishReason = Literal["stop", "length", "tool_calls", "refusal", "content_filter"]
 
 
@@ -29,7 +30,7 @@ class Document(Struct, frozen=True):
 class Media(Struct, frozen=True, omit_defaults=True):
     """An image, a PDF or a sound that is written in a message itself."""
 
-    kind: Literal["image", "file", "audio"]
+    kind: MediaKind
     url: str
     """An address on the web, or a `data:` URL that holds the bytes in base64."""
     position: int = 0

@@ -1,18 +1,19 @@
 """Reads the content of one turn: text, or a list of parts in OpenAI's or Anthropic's form."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from promptjury.common.problems import Problem
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import MISSING, as_text, quote
-from promptjury.model.messages import Media, Message, ToolCall
+from promptjury.model.messages import Media, MediaKind, Message, ToolCall
 from promptjury.providers.replies import parse_json
 
 _TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _THINKING_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _ARGUMENT_KEYS = ("arguments", "args", "input")
+_ANTHROPIC_KINDS: dict[str, MediaKind] = {"image": "image", "document": "file"}
 _AUDIO_TYPES = {"mp3": "audio/mpeg", "wav": "audio/wav"}
 
 
@@ -112,16 +113,15 @@ def _read_media(part: JsonObject, position: int) -> Media:
             return _media("file", url, position, name=part.get("filename"))
         case {"type": "input_audio", "input_audio": {"data": str(data), "format": "mp3" | "wav" as form}}:
             return _media("audio", f"data:{_AUDIO_TYPES[form]};base64,{data}", position)
-        case {"type": "image" | "document" as kind, "source": dict(source)} if source.get("type") != "file":
-            url = source.get("url") or f"data:{source.get('media_type')};base64,{source.get('data')}"
-            return _media("image" if kind == "image" else "file", as_text(url), position, name=part.get("title"))
+        case {"type": "image" | "document" as kind, "source": {"url": str(url)}}:
+            return _media(_ANTHROPIC_KINDS[kind], url, position)
+        case {"type": "image" | "document" as kind, "source": {"media_type": str(media_type), "data": str(data)}}:
+            return _media(_ANTHROPIC_KINDS[kind], f"data:{media_type};base64,{data}", position)
     hint = "Use text, or an image, a PDF or a sound that is given by its URL or its data."
     raise FormError(f"this part of the type `{part['type']}` cannot be sent to a model", hint)
 
 
-def _media(
-    kind: Literal["image", "file", "audio"], url: str, position: int, name: Any = None, detail: Any = None
-) -> Media:
+def _media(kind: MediaKind, url: str, position: int, name: Any = None, detail: Any = None) -> Media:
     is_inline = url.startswith("data:") and ";base64," in url
     if not is_inline and not url.startswith(("https://", "http://")):
         hint = "To attach a file of the repository, list it under the case's `documents`."

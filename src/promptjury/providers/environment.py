@@ -4,8 +4,6 @@ import os
 import re
 
 from promptjury.common.problems import Problem
-from promptjury.common.secrets import hide_secrets, hide_secrets_in_error, register_environment
-from promptjury.common.secrets import names_a_secret as names_a_secret
 
 REFERENCE = re.compile(r"\{\{\s*env\.(\w+)\s*\}\}|\$\{(\w+)\}")
 
@@ -33,18 +31,3 @@ def unset(provider: str, *names: str, alternative: str = "") -> Problem:
     in_workflow = f"{names[0]}: ${{{{ secrets.{names[0]} }}}}"
     hint = f"Export it. In a workflow, pass it under the step's `env:`, as `{in_workflow}`. {alternative}"
     return Problem(f"the provider `{provider}` needs {' or '.join(names)}, which is not set", hint.strip())
-
-
-def child_environment() -> dict[str, str]:
-    """What an application's process inherits: everything but the tokens that GitHub gave to the action."""
-    withheld = ("INPUT_GITHUB-TOKEN", "INPUT_GITHUB_TOKEN", "ACTIONS_")
-    return {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
-
-
-class Secrets:
-    """Until its last users call common.secrets."""
-
-    def __init__(self, *_: object) -> None:
-        register_environment()
-        self.from_error = hide_secrets_in_error
-        self.from_reply = hide_secrets

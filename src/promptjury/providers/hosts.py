@@ -25,8 +25,11 @@ class Host(Struct, frozen=True, kw_only=True):
     """Its own names for parameters of Chat Completions."""
     schema_models: str = ""
     """A pattern for the models that can enforce an output schema. The others get JSON mode."""
+    compiles_grammars: bool = False
+    """It may be a server such as llama.cpp, which cannot compile every schema."""
     pdf_part: str | None = "file"
     """The type of the content part that carries a PDF, or None if it takes no PDF."""
+    has_embeddings: bool = True
     needs_reasoning_back: bool = False
     """It refuses an assistant's turn that lacks `reasoning_content`, in a conversation with tools."""
 
@@ -47,7 +50,7 @@ _OPENAI = Host(
 HOSTS = {
     "openai": _OPENAI,
     "openai-responses": replace(_OPENAI, service="openai.OpenAIResponsesOnly"),
-    "openai-compatible": Host(service="openai.OpenAI", needs_key=False),
+    "openai-compatible": Host(service="openai.OpenAI", needs_key=False, compiles_grammars=True),
     "anthropic": Host(
         service="anthropic.AnthropicService",
         base_url="https://api.anthropic.com",
@@ -89,6 +92,7 @@ HOSTS = {
         key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
         setting_variables={"region": "AWS_REGION"},
         price_list="aws",
+        has_embeddings=False,
         renames=_NEWER_TOKEN_CAP,
     ),
     "vertex": Host(
@@ -97,6 +101,7 @@ HOSTS = {
         key_variables=("GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"),
         setting_variables={"project": "GOOGLE_CLOUD_PROJECT"},
         price_list="google",
+        has_embeddings=False,
     ),
     "mistral": Host(
         base_url="https://api.mistral.ai/v1",
@@ -109,6 +114,7 @@ HOSTS = {
         base_url="https://api.deepseek.com",
         key_variables=("DEEPSEEK_API_KEY",),
         price_list="deepseek",
+        has_embeddings=False,
         schema_models=_NO_MODEL,
         pdf_part=None,
         needs_reasoning_back=True,
@@ -117,6 +123,7 @@ HOSTS = {
         base_url="https://api.x.ai/v1",
         key_variables=("XAI_API_KEY",),
         price_list="x-ai",
+        has_embeddings=False,
         renames=_NEWER_TOKEN_CAP,
         pdf_part=None,
     ),
@@ -124,6 +131,7 @@ HOSTS = {
         base_url="https://api.groq.com/openai/v1",
         key_variables=("GROQ_API_KEY",),
         price_list="groq",
+        has_embeddings=False,
         renames=_NEWER_TOKEN_CAP,
         schema_models=r"gpt-oss|qwen3\.|kimi-k2|llama-4|muse-spark",
         pdf_part=None,

@@ -55,7 +55,7 @@ class Pacer:
         self._gap = 0.0
         """The seconds between calls. It is 0 while they go out freely."""
         self._pause = 0.0
-        """The wait after a refused call. It starts short, as that call used none of the limit, and grows in an outage."""
+        """The wait after a refused call. It is short, as that call used none of the limit, but grows in an outage."""
         self._step = LARGEST_STEP
         self._widenings = 0
         """Since the gap was last narrowed."""

@@ -18,7 +18,6 @@ from promptjury.common.values import clip, well_formed
 from promptjury.model.messages import Reply, Request, Usage
 from promptjury.providers.config import ProviderConfig
 from promptjury.providers.documents import document_text, is_text
-from promptjury.providers.environment import Secrets
 from promptjury.providers.errors import Halted
 from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.prices import own_price
@@ -99,10 +98,6 @@ class Provider(ABC):
     def _remedy(self, fault: Fault) -> str:
         """What the user can do about a fault that does not say so itself."""
         return ""
-
-    @cached_property
-    def _secrets(self) -> Secrets:
-        return Secrets()
 
     @cached_property
     def _unfit(self) -> str:

@@ -58,7 +58,7 @@ def read_usage(counts: Any) -> Usage:
     )
 
 
-def storable_value(value: Any, hide: object = None, *, depth: int = 0) -> Any:
+def storable_value(value: Any, *, depth: int = 0) -> Any:
     """The value with no secret in it, and with nothing that JSON in UTF-8 cannot hold."""
     if isinstance(value, str):
         return hide_secrets(well_formed(value))
@@ -108,13 +108,3 @@ def _storable_message(message: Message) -> Message:
         opaque=storable_value(message.opaque),
         name=storable_value(message.name),
     )
-
-
-def function_call(call: Any) -> ToolCall:
-    """Until its last user calls `read_tool_call`."""
-    from promptjury.providers.content_parts import FormError, read_tool_call
-
-    try:
-        return read_tool_call(call)
-    except FormError:
-        raise TypeError from None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import httpx
-from pyreqwest.client import Client, ClientBuilder
+from pyreqwest.client import ClientBuilder
 from pyreqwest.compatibility.httpx import HttpxTransport
 from pyreqwest.exceptions import PyreqwestError
 
@@ -43,11 +43,7 @@ class Transport:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        try:
-            self._pool = HttpxTransport(_build_client())
-        except PyreqwestError as error:
-            message = f"HTTP cannot be set up: {_root_cause(error)}"
-            raise Fault(Cause.FATAL, message, remedy="check the file that SSL_CERT_FILE names") from None
+        self._pools = {timeout: _open_pool(timeout)}
 
     async def send(
         self,
@@ -60,13 +56,14 @@ class Transport:
         sign: Signer | None = None,
     ) -> HttpReply:
         """The whole of a successful reply, streamed or not. Raises Fault for any other."""
-        # Cancelling a call leaves its socket open and the server at work. Only the transport's own timeout closes it.
-        extensions = {"timeout": {"read": (timeout or self._timeout) + _SOCKET_GRACE_SECONDS}}
+        timeout = timeout or self._timeout
+        if timeout not in self._pools:
+            self._pools[timeout] = _open_pool(timeout)
         try:
-            request = httpx.Request(method, _parse_url(url), headers=headers, content=body, extensions=extensions)
+            request = httpx.Request(method, _parse_url(url), headers=headers, content=body)
             if sign:
                 sign(request)
-            response = await self._pool.handle_async_request(request)
+            response = await self._pools[timeout].handle_async_request(request)
             reply = HttpReply(response.headers, await _read_body(response))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise _unreachable(url, error) from None
@@ -79,17 +76,25 @@ class Transport:
         return reply
 
     async def aclose(self) -> None:
-        await self._pool.aclose()
+        for pool in self._pools.values():
+            await pool.aclose()
 
 
-def _build_client() -> Client:
+def _open_pool(timeout: float) -> HttpxTransport:
     builder = ClientBuilder().follow_redirects(False).user_agent(f"promptjury/{VERSION}")
+    builder = builder.connect_timeout(timedelta(seconds=CONNECT_SECONDS))
+    # Cancelling a call leaves its socket open and the server at work. Only this timeout closes the socket.
+    builder = builder.timeout(timedelta(seconds=timeout + _SOCKET_GRACE_SECONDS))
     if os.environ.get("SSL_CERT_FILE"):
         # That file replaces the system's authorities, but a run may call a private gateway and a public service too.
         import certifi
 
         builder = builder.add_root_certificate_pem(Path(certifi.where()).read_bytes())
-    return builder.connect_timeout(timedelta(seconds=CONNECT_SECONDS)).build()
+    try:
+        return HttpxTransport(builder.build())
+    except PyreqwestError as error:
+        message = f"HTTP cannot be set up: {_root_cause(error)}"
+        raise Fault(Cause.FATAL, message, remedy="check the file that SSL_CERT_FILE names") from None
 
 
 async def _read_body(response: httpx.Response) -> bytes:

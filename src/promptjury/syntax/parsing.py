@@ -1,6 +1,6 @@
 """Reads YAML and JSON text into Nodes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from promptjury.common.problems import Source
@@ -9,7 +9,6 @@ from promptjury.syntax.builder import Builder
 from promptjury.syntax.json_reader import check_json, decode_simple_line, read_json
 from promptjury.syntax.nodes import Node
 from promptjury.syntax.yaml_reader import read_yaml
-
 
 __all__ = ["check_json", "parse", "parse_cases", "parse_json_line"]
 
@@ -22,7 +21,7 @@ def parse(text: str, file: str) -> Node:
     return builder.root
 
 
-def parse_cases(text: str, file: str, find_list: Callable[[Node], Node]) -> Iterator[Node]:
+def parse_cases(text: str, file: str, find_list: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:
     """The items of a file's list. If the whole file is that list, each item is given as soon as it is read."""
     builder = Builder(file)
     reader = _read(text, builder)

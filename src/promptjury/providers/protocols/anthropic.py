@@ -28,7 +28,7 @@ _CHOICE_TYPES = {"auto": "auto", "none": "none", "required": "any"}
 
 class Anthropic(Protocol):
     name = "anthropic"
-    renames: ClassVar = {"stop": "stop_sequences", "max_completion_tokens": "max_tokens"}
+    renames = {"stop": "stop_sequences", "max_completion_tokens": "max_tokens"}
     fetched_kinds: ClassVar[tuple[str, ...]] = ("image", "file")
 
     def path(self, model: str) -> str:

@@ -1,6 +1,7 @@
 """What every wire protocol provides, and the steps that they share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -19,7 +20,7 @@ class Embeddings(NamedTuple):
 class Protocol(ABC):
     name: ClassVar[str]
     """Its key in `Message.opaque`."""
-    renames: ClassVar[dict[str, str]] = {}
+    renames: Mapping[str, str] = {}
     """Its own names for common parameters."""
     takes_audio: ClassVar[bool] = False
     media_roles: ClassVar[tuple[str, ...]] = ("user", "tool")
@@ -48,7 +49,6 @@ class Protocol(ABC):
 
     def _parameters(self, request: Request) -> JsonObject:
         """The parameters that were set, under the names that this API has for them."""
-        renames = self.host.renames | self.renames
         parameters = {}
         for name, value in request.parameters.items():
             if name == "maxTokens":
@@ -56,7 +56,7 @@ class Protocol(ABC):
             if name == "stop" and isinstance(value, str):
                 value = [value]
             if value is not None:
-                parameters[renames.get(name, name)] = value
+                parameters[self.renames.get(name, name)] = value
         return parameters
 
     def _text(self, message: Message) -> str:

@@ -1,7 +1,7 @@
 """Amazon Bedrock's Converse API."""
 
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import quote
 
 from promptjury.common.settings import JsonObject
@@ -31,7 +31,7 @@ _BROKEN_OFF = ("malformed_model_output", "malformed_tool_use")
 
 class Converse(Protocol):
     name = "converse"
-    renames: ClassVar = {
+    renames = {
         "max_tokens": "maxTokens",
         "max_completion_tokens": "maxTokens",
         "top_p": "topP",

@@ -1,6 +1,6 @@
 """Google's generateContent API."""
 
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import quote
 
 from pydantic.alias_generators import to_camel
@@ -36,7 +36,7 @@ _UNSIGNED = "skip_thought_signature_validator"
 
 class Gemini(EmbeddingProtocol):
     name = "gemini"
-    renames: ClassVar = {
+    renames = {
         "max_tokens": "max_output_tokens",
         "max_completion_tokens": "max_output_tokens",
         "stop": "stop_sequences",

@@ -1,6 +1,6 @@
 """Ollama's own API."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from promptjury.common.settings import JsonObject
 from promptjury.model.messages import Media, Message, Reply, Request, ToolCall, Usage
@@ -10,6 +10,7 @@ from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.protocols.base import EmbeddingProtocol, Embeddings, describe_tool, merged, present, take
 from promptjury.providers.protocols.turns import arguments_object, with_call_ids
 from promptjury.providers.replies import token_count
+from promptjury.providers.schemas.local import compilable_schema
 
 _BODY_FIELDS = {"options", "think", "format", "keep_alive", "tools", "logprobs", "top_logprobs", "truncate", "shift"}
 _THINK_VALUES = {"none": False, "minimal": "low", "xhigh": "high"}
@@ -17,7 +18,7 @@ _THINK_VALUES = {"none": False, "minimal": "low", "xhigh": "high"}
 
 class Ollama(EmbeddingProtocol):
     name = "ollama"
-    renames: ClassVar = {"max_tokens": "num_predict", "max_completion_tokens": "num_predict"}
+    renames = {"max_tokens": "num_predict", "max_completion_tokens": "num_predict"}
 
     def path(self, model: str) -> str:
         return "/api/chat"
@@ -29,7 +30,7 @@ class Ollama(EmbeddingProtocol):
             model=request.model,
             messages=[self._message(message) for message in with_call_ids(request.messages)],
             tools=[{"type": "function", "function": describe_tool(tool)} for tool in request.tools],
-            format=request.output_schema,
+            format=request.output_schema and compilable_schema(request.output_schema),
             think=_THINK_VALUES.get(str(effort), effort),
             options=take(parameters, all_but=_BODY_FIELDS) or None,
             stream=False,

@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, which most other hosts copy."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from promptjury.common.settings import JsonObject
@@ -9,10 +10,12 @@ from promptjury.model.messages import FinishReason, Media, Message, Reply, Reque
 from promptjury.providers.content_parts import read_tool_call
 from promptjury.providers.documents import inline_data
 from promptjury.providers.faults import Cause, Fault
+from promptjury.providers.hosts import Host
 from promptjury.providers.protocols.base import EmbeddingProtocol, Embeddings, describe_tool, merged, present
 from promptjury.providers.protocols.turns import arguments_object, with_call_ids
 from promptjury.providers.replies import read_usage, token_count
 from promptjury.providers.schemas.delivery import in_words, with_object_root, without_wrapper
+from promptjury.providers.schemas.local import compilable_schema
 from promptjury.providers.schemas.openai import json_schema_format
 
 _FINISH_REASONS: dict[str, FinishReason] = {
@@ -44,6 +47,10 @@ class OpenAIChat(OpenAIEmbeddings):
     media_roles = ("user",)
     fetched_kinds = ("image",)
 
+    def __init__(self, host: Host, root: Path) -> None:
+        super().__init__(host, root)
+        self.renames = host.renames
+
     def path(self, model: str) -> str:
         return "/chat/completions"
 
@@ -53,6 +60,8 @@ class OpenAIChat(OpenAIEmbeddings):
         if request.tools:
             body["tools"] = [{"type": "function", "function": describe_tool(tool)} for tool in request.tools]
         schema = request.output_schema
+        if schema and self.host.compiles_grammars:
+            schema = compilable_schema(schema)
         if schema is not None and re.search(self.host.schema_models, request.model):
             body["response_format"] = {"type": "json_schema", "json_schema": json_schema_format(schema)}
         elif schema is not None:

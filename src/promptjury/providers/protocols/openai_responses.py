@@ -1,6 +1,6 @@
 """OpenAI's Responses API."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import as_text, dig
@@ -20,7 +20,7 @@ _UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 class OpenAIResponses(OpenAIEmbeddings):
     name = "openai_responses"
-    renames: ClassVar = {"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens"}
+    renames = {"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens"}
     fetched_kinds = ("image", "file")
 
     def path(self, model: str) -> str:

@@ -45,6 +45,8 @@ def arguments_object(call: ToolCall) -> JsonObject:
 def join_turns(turns: list[JsonObject], parts_field: str) -> list[JsonObject]:
     """Make neighbouring turns of one role into one, so that the results of parallel calls arrive together."""
     joined = []
+    # A refusal may have no words, and the APIs take no empty turn.
+    turns = [turn for turn in turns if turn[parts_field] or turn["role"] == "user"]
     for role, neighbours in groupby(turns, key=lambda turn: turn["role"]):
         parts = [part for turn in neighbours for part in turn[parts_field]]
         joined.append({"role": role, parts_field: parts})

@@ -37,7 +37,7 @@ def enforceable_schema(schema: JsonObject) -> JsonObject | None:
     """The schema with every object closed, as the API requires. None if the API cannot enforce it."""
     if any(_gets_properties_elsewhere(node) for node in nodes(schema)):
         return None
-    narrowed: JsonObject = narrow(with_object_root(schema), _is_known)
+    narrowed = narrow(with_object_root(schema), _is_known)
     if not all(map(_can_be_closed, nodes(narrowed))):
         return None
     if has_unresolved_references(narrowed) or is_recursive(narrowed):

@@ -13,7 +13,7 @@ _KEYWORDS = {
 
 
 @once_per_schema
-def supported_schema(schema: JsonObject) -> Any:
+def supported_schema(schema: JsonObject) -> JsonObject:
     return narrow(schema, _is_known)
 
 

@@ -6,7 +6,15 @@ from typing import Any
 from promptjury.common.settings import JsonObject
 from promptjury.common.values import as_text
 from promptjury.providers.schemas.delivery import with_object_root
-from promptjury.providers.schemas.tree import DEFINITIONS, is_object, is_typed, nodes, once_per_schema, walk
+from promptjury.providers.schemas.tree import (
+    DEFINITIONS,
+    is_definition,
+    is_object,
+    is_typed,
+    nodes,
+    once_per_schema,
+    walk,
+)
 
 _STRICT_KEYWORDS = {
     *("$schema", "$ref", *DEFINITIONS, "title", "description", "type", "enum", "const", "anyOf"),
@@ -41,8 +49,7 @@ def _is_strict(node: Any) -> bool:
     if _UNSUPPORTED_IN_PATTERN.search(node.get("pattern", "")):
         return False
     if "$ref" in node:
-        folder = node["$ref"].removeprefix("#/").rpartition("/")[0]
-        return len(node) == 1 and (node["$ref"] == "#" or folder in DEFINITIONS)
+        return len(node) == 1 and (node["$ref"] == "#" or is_definition(node["$ref"]))
     if is_object(node):
         requires_all = set(node.get("required", ())) == set(node.get("properties", ()))
         return "type" in node and "properties" in node and requires_all and node.get("additionalProperties") is False

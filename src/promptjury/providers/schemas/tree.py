@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
@@ -66,8 +67,48 @@ def is_typed(node: Any) -> bool:
     return isinstance(node, dict) and bool(node.keys() & {"type", "anyOf", "$ref", "enum", "const"})
 
 
-def narrow(schema: Any, is_known: KeywordTest) -> Any:
+def narrow(schema: JsonObject, is_known: KeywordTest) -> JsonObject:
     """The schema with only the keywords that an API knows. The others move to descriptions, for the model to read."""
+    narrowed: JsonObject = _narrow_node(_with_targets_defined(schema), is_known)
+    return narrowed
+
+
+def _with_targets_defined(schema: JsonObject) -> JsonObject:
+    """Zod 3 refers to a repeated part by its place in the schema, but APIs follow references only to definitions."""
+    schema = deepcopy(schema)
+    folder = "definitions" if "definitions" in schema else "$defs"
+    names: dict[str, str] = {}
+    targets: JsonObject = {}
+    for node in nodes(schema):
+        pointer = node.get("$ref") if isinstance(node, dict) else None
+        if not isinstance(pointer, str) or not pointer.startswith("#/") or is_definition(pointer):
+            continue
+        target = _resolve(pointer, schema)
+        if target is not None:
+            name = names.setdefault(pointer, f"shared{len(names) + 1}")
+            targets[name] = target
+            node["$ref"] = f"#/{folder}/{name}"
+    if targets:
+        schema[folder] = schema.get(folder, {}) | targets
+    return schema
+
+
+def is_definition(pointer: str) -> bool:
+    return pointer.removeprefix("#/").rpartition("/")[0] in DEFINITIONS
+
+
+def _resolve(pointer: str, schema: JsonObject) -> Any:
+    target: Any = schema
+    for step in pointer.split("/")[1:]:
+        key = step.replace("~1", "/").replace("~0", "~")
+        try:
+            target = target[int(key)] if isinstance(target, list) else target[key]
+        except (LookupError, TypeError, ValueError):
+            return None
+    return target
+
+
+def _narrow_node(schema: Any, is_known: KeywordTest) -> Any:
     if not isinstance(schema, dict):
         return schema
     schema = _in_common_terms(schema, is_known)
@@ -79,11 +120,16 @@ def narrow(schema: Any, is_known: KeywordTest) -> Any:
         else:
             dropped[keyword] = value
     if dropped:
-        kept["description"] = f"{kept.get('description', '')} Must also satisfy: {as_text(dropped)}".strip()
+        describe_rule(kept, dropped)
     if "$ref" in kept and "description" in kept:
         # No API takes a description beside a reference, and pydantic writes one for each described nested model.
         kept["anyOf"] = [{"$ref": kept.pop("$ref")}]
     return kept
+
+
+def describe_rule(node: JsonObject, keywords: JsonObject) -> None:
+    """Add keywords that will not be enforced to a schema's description."""
+    node["description"] = f"{node.get('description', '')} Must also satisfy: {as_text(keywords)}".strip()
 
 
 def _in_common_terms(schema: JsonObject, is_known: KeywordTest) -> JsonObject:
@@ -119,11 +165,11 @@ def _can_keep(keyword: str, schema: JsonObject, is_known: KeywordTest) -> bool:
 
 def _narrow_inside(keyword: str, value: Any, is_known: KeywordTest) -> Any:
     if keyword in _NAMED_SUBSCHEMAS:
-        return {name: narrow(subschema, is_known) for name, subschema in value.items()}
+        return {name: _narrow_node(subschema, is_known) for name, subschema in value.items()}
     if keyword in _LISTED_SUBSCHEMAS:
-        return [narrow(subschema, is_known) for subschema in value]
+        return [_narrow_node(subschema, is_known) for subschema in value]
     if keyword in _SINGLE_SUBSCHEMAS:
-        return narrow(value, is_known)
+        return _narrow_node(value, is_known)
     return value
 
 

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from promptjury.providers.transport import HttpReply
 
 LONG_THINKING_SECONDS = 600
+BATCHES_IN_FLIGHT = 8
 _LISTING_SECONDS = 20
 
 
@@ -50,6 +51,7 @@ class ModelService(Remote):
         super().__init__(name, config, root)
         self.host = HOSTS[config.type or ""]
         self._batchers: dict[str, Batcher] = {}
+        self._batches_in_flight = asyncio.Semaphore(config.concurrency or BATCHES_IN_FLIGHT)
 
     @abstractmethod
     def _protocol(self, request: Request) -> Protocol: ...
@@ -165,13 +167,13 @@ class ModelService(Remote):
 
     def _embedding_protocol(self, request: Request) -> EmbeddingProtocol | None:
         protocol = self._protocol(request)
-        return protocol if isinstance(protocol, EmbeddingProtocol) else None
+        return protocol if self.host.has_embeddings and isinstance(protocol, EmbeddingProtocol) else None
 
     async def _embed(self, request: Request, texts: list[str]) -> list[Reply]:
         attempt = partial(self._attempt_embedding, request, texts)
-        (replies, _), retries = await self._retrier.call(
-            request.model, partial(self._timed, attempt, self.config.timeout)
-        )
+        timed_attempt = partial(self._timed, attempt, self.config.timeout)
+        async with self._batches_in_flight:
+            (replies, _), retries = await self._retrier.call(request.model, timed_attempt)
         return [replace(replies[0], retries=retries), *replies[1:]]
 
     async def _attempt_embedding(self, request: Request, texts: list[str]) -> list[Reply]:

@@ -9,7 +9,7 @@ from promptjury.common.settings import JsonObject
 from promptjury.model.messages import Request, Usage
 from promptjury.providers.environment import filled, first_variable
 from promptjury.providers.protocols.anthropic import Anthropic
-from promptjury.providers.protocols.base import EmbeddingProtocol, Protocol
+from promptjury.providers.protocols.base import Protocol
 from promptjury.providers.protocols.converse import Converse
 from promptjury.providers.protocols.openai_chat import OpenAIChat
 from promptjury.providers.services.base import ModelService
@@ -30,7 +30,6 @@ class _ClaudeOnBedrock(Anthropic):
     def encode(self, request: Request) -> JsonObject:
         body = super().encode(request)
         del body["model"]
-        body.pop("stream", None)
         return {"anthropic_version": "bedrock-2023-05-31"} | body
 
     def _enforced_schema(self, schema: JsonObject, model: str) -> JsonObject | None:
@@ -54,9 +53,6 @@ class Bedrock(ModelService):
         if _CONVERSE_MODELS.search(request.model):
             return Converse(self.host, self.root)
         return _ChatOnBedrock(self.host, self.root)
-
-    def _embedding_protocol(self, request: Request) -> EmbeddingProtocol | None:
-        return None
 
     @cached_property
     def _region(self) -> str:

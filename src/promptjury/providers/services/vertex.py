@@ -8,7 +8,7 @@ from promptjury.common.settings import JsonObject
 from promptjury.model.messages import Request
 from promptjury.providers.environment import filled, first_variable, referenced, unset, variable
 from promptjury.providers.protocols.anthropic import Anthropic
-from promptjury.providers.protocols.base import EmbeddingProtocol, Protocol
+from promptjury.providers.protocols.base import Protocol
 from promptjury.providers.protocols.gemini import Gemini
 from promptjury.providers.protocols.openai_chat import OpenAIChat
 from promptjury.providers.services.base import ModelService
@@ -61,9 +61,6 @@ class Vertex(ModelService):
         if "/" in request.model.removeprefix("models/"):  # an open model is named PUBLISHER/MODEL
             return _ChatOnVertex(self.host, self.root)
         return _GeminiOnVertex(self.host, self.root)
-
-    def _embedding_protocol(self, request: Request) -> EmbeddingProtocol | None:
-        return None
 
     @cached_property
     def _project(self) -> str:
