@@ -15,11 +15,10 @@ def schema(project):
 
 
 def documented(ending):
-    """The files of that kind which the manual shows whole."""
-    for page in sorted(set(REPOSITORY.glob("docs/*.md")) - {REPOSITORY / "docs/python.md"}):  # it has plugins
-        for _, info, text in blocks(page):
-            if info.endswith(f'{ending}"'):
-                yield text
+    """The files of that kind which the manual shows whole. Pages that add their own metrics are left out."""
+    for page in sorted(REPOSITORY.glob("docs/*.md")):
+        if "plugins:" not in page.read_text(encoding="utf-8"):
+            yield from (text for _, info, text in blocks(page) if info.endswith(f'{ending}"'))
 
 
 @pytest.mark.parametrize(("name", "ending"), [("suite", "eval.yaml"), ("config", "promptjury.yaml")])
