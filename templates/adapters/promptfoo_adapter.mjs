@@ -181,7 +181,8 @@ function verdictOf(result, { threshold, negate = false }) {
     passed = result.pass;
     score = result.score ?? Number(result.pass);
   } else {
-    throw new Error(`it must return a boolean, a number or {pass, score, reason}, not ${JSON.stringify(result)}`);
+    const reason = `The code returned ${JSON.stringify(result)}, and not a boolean, a number or {pass, score, reason}.`;
+    return { passed: false, score: 0, reason };
   }
   const reason = result.reason ? String(result.reason) : `The code returned ${JSON.stringify(result)}.`;
   return { passed: passed !== negate, score: Math.min(Math.max(score * 100, 0), 100), reason };
