@@ -135,3 +135,13 @@ def test_a_rule_that_the_selection_leaves_with_no_case_is_skipped(project, flags
     assert outcome.code == 0
     assert [check["status"] for check in outcome.run["checks"]] == ["passed", "skipped"]
     assert "skipped" in outcome.out
+
+
+def test_a_calibration_that_the_selection_leaves_with_one_label_is_skipped(project):
+    cases = [{"id": "good", "answer": "ok", "human": True}, {"id": "bad", "answer": "no", "human": False}]
+    calibration = {"assertion": "contains", "label": "case.human", "minimum": 0.8}
+    project.suite(prompt=None, output="case.answer", cases=cases, calibration=calibration, verdict=None)
+    outcome = project.run("--case", "good")
+    assert outcome.code == 0
+    assert outcome.run["checks"][0]["status"] == "skipped"
+    assert outcome.run["summary"]["avg_latency_ms"] is None

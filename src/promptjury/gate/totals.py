@@ -90,7 +90,8 @@ class Totals:
 
     def _add_usage(self, attempt: Attempt) -> None:
         counts = self._counts
-        if attempt.latency_ms is not None:
+        # A stored output took no step, and so no time.
+        if attempt.steps and attempt.latency_ms is not None:
             counts.timed += 1
             counts.total_latency_ms += attempt.latency_ms
         if attempt.usage:

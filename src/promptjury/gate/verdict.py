@@ -11,6 +11,7 @@ from promptjury.gate.known_failures import KnownFailureTally
 from promptjury.gate.regression import ComparisonTally
 from promptjury.gate.rules import Measured, RuleTally
 from promptjury.gate.totals import Totals
+from promptjury.model.calibration import CalibrationResult
 from promptjury.model.comparison import Change, Comparison
 from promptjury.model.gate import Gate, Rule
 from promptjury.model.results import CaseResult
@@ -97,6 +98,9 @@ class _Tallies:
         measured = Measured(counted, self._counted.known_cost, self._classes, some_left_out)
         checks = [check for rule in self._rules for check in rule.checks(measured)]
         if run.calibration and (agreement := calibration_check(run.calibration)):
+            if some_left_out and agreement.status == "inconclusive" and _lacks_a_label(run.calibration):
+                agreement.status = "skipped"
+                agreement.reason = "skipped, as the cases that count in this run do not have both labels"
             checks.append(agreement)
         for check in checks:
             # The pass rate counts unfinished cases as errored. No other rule knows what they would have added.
@@ -128,6 +132,11 @@ def _rules_of(gate: Gate) -> list[Rule]:
     if gate.passing_threshold is None:
         return list(gate.rules)
     return [Rule(_THRESHOLD, "overall_pass_rate", gate.passing_threshold, source=gate.source), *gate.rules]
+
+
+def _lacks_a_label(calibration: CalibrationResult) -> bool:
+    has_both = calibration.on_passes.total and calibration.on_failures.total
+    return not (has_both or calibration.errored)
 
 
 def _regression_check(run: Run, comparison: Comparison) -> Check:
