@@ -21,6 +21,8 @@ async def build_prompt(builder: UserCode, prompt: Prompt, case: Case, caller: Ca
 
 
 def _as_messages(built: Any, case: Case) -> tuple[Message, ...]:
+    if isinstance(built, dict) and built.get("error"):
+        raise CallError(f"the prompt's code reported an error: {quote(built['error'], 1500)}")
     if isinstance(built, dict) and "messages" in built:
         built = built["messages"]
     if isinstance(built, str) and built.strip():
