@@ -44,10 +44,18 @@ def test_a_target_that_is_its_own_baseline_runs_the_bases_code(shop):
 def test_unchanged_code_is_run_once(shop):
     shop.logic()
     shop.project.commit()
-    shop.project.write("README.md", "A shop.")
+    shop.suite(description="A shop")
     outcome = shop.check()
     assert outcome.code == 0
     assert outcome.run["calls"]["live"] == 3
+
+
+def test_an_application_that_reads_the_readme_is_compared(shop):
+    shop.entry("command", command=["cat", "README.md"])
+    shop.project.write("README.md", "ok")
+    shop.project.commit()
+    shop.project.write("README.md", "no")
+    assert shop.check().run["comparison"]["regressed"] == 3
 
 
 def test_sources_leave_other_changes_out(shop):

@@ -75,6 +75,10 @@ LOOSER = {
     "`prefer` was removed": (regression(prefer={"rubric": "Which is better?"}), regression(mode="fail")),
     "1 known failure added (a)": ({}, {"known_failures": [KNOWN]}),
     "allowed for longer (a)": ({"known_failures": [KNOWN | {"until": "2100-01-01"}]}, {"known_failures": [KNOWN]}),
+    "1 case took the id of a known failure (b)": (
+        {"known_failures": [KNOWN]},
+        {"known_failures": [KNOWN], "cases": [CASE | {"id": "b"}, OTHER_CASE | {"id": "a"}]},
+    ),
     "`transform` was added": ({}, {"transform": "'ok'"}),
     "`calibration` was changed": (calibrated(0.9), calibrated(0.1)),
     "the answers of 1 tool were changed (look_up)": (tool("late"), tool("ok")),
@@ -225,3 +229,55 @@ def test_a_suite_that_is_deleted_outside_evals_counts_as_removed(project):
     project.commit()
     (project.root / "checks/b.eval.yaml").unlink()
     assert "1 suite removed (b)" in project.run("checks", "--baseline", "HEAD").out
+
+
+def test_a_project_that_is_deleted_beside_this_one_counts_as_removed(project):
+    project.suite()
+    config = project.write("billing/promptjury.yaml", "workspace: billing")
+    project.commit()
+    config.unlink()
+    assert "1 project removed (billing)" in project.run("--baseline", "HEAD").out
+
+
+@pytest.mark.parametrize(("new", "is_said"), [("github --regression report", True), ("github\n  - run: make", False)])
+def test_other_settings_in_the_workflow_are_pointed_out(project, new, is_said):
+    workflow = "steps:\n  - run: promptjury github\n"
+    project.suite()
+    project.write(".github/workflows/ci.yml", workflow)
+    project.commit()
+    project.write(".github/workflows/ci.yml", workflow.replace("github", new))
+    assert ("may loosen the gate" in project.run("--baseline", "HEAD").out) is is_said
+
+
+def test_a_lower_price_under_a_cost_rule_is_pointed_out(project):
+    project.configure({"pricing": {"input": 5, "output": 5}})
+    project.suite(policy={"rules": [{"id": "cheap", "type": "total_cost_usd", "maximum": 1}]})
+    project.commit()
+    project.configure({"pricing": {"input": 5, "output": 1}})
+    assert loosened(project) == ["the `pricing` of local/m was lowered"]
+
+
+def test_a_new_deployment_behind_an_old_recording_is_pointed_out(project):
+    project.suite()
+    project.run("--record", "replies.jsonl")
+    project.configure(replay="replies.jsonl")
+    project.commit()
+    project.configure({"base_url": project.server.url + "/other"}, replay="replies.jsonl")
+    assert loosened(project) == ["local was changed, but not the recording that answers for it"]
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "is_said"),
+    [
+        ("requirements.txt", "ranker==1", "ranker==2", True),
+        ("pyproject.toml", 'project.dependencies = ["ranker==1"]', 'project.dependencies = ["ranker==2"]', True),
+        ("pyproject.toml", 'project.version = "1"', 'project.version = "2"', False),
+    ],
+)
+def test_an_upgrade_that_both_sides_share_is_pointed_out(shop, file, before, after, is_said):
+    shop.logic()
+    shop.project.write(file, before)
+    shop.project.commit()
+    shop.project.write(file, after)
+    said = f"both sides run with today's libraries, so the change to {file} is not compared"
+    assert loosened(shop.project) == ([said] if is_said else [])

@@ -137,6 +137,8 @@ def _changed_cases(new: Suite, rows: RowPairs[Case], graded: Mentions) -> Iterat
     new_inputs = []
     new_metadata = []
     fewer_assertions = []
+    newly_excused = []
+    known_failures = {known.id for known in new.gate.known_failures}
     for old, case in rows.pairs:
         if old.digest != case.digest:
             edited = rows.edited_fields(old, case)
@@ -149,6 +151,8 @@ def _changed_cases(new: Suite, rows: RowPairs[Case], graded: Mentions) -> Iterat
             new_metadata.append(case.id)
         if old.assertions and _lost_assertions(old.assertions, case.assertions + new.assertions):
             fewer_assertions.append(case.id)
+        if case.id in known_failures and old.id != case.id:
+            newly_excused.append(old.id)
 
     if new_expectations:
         yield _about(new_expectations, "what the assertions read was edited in {cases}")
@@ -158,6 +162,8 @@ def _changed_cases(new: Suite, rows: RowPairs[Case], graded: Mentions) -> Iterat
         yield _about(new_metadata, "metadata that the gate reads was edited in {cases}")
     if fewer_assertions:
         yield _about(fewer_assertions, "assertions removed or changed in {cases}")
+    if newly_excused:
+        yield _about(newly_excused, "{cases} took the id of a known failure")
 
 
 def _has_other_attachments(old: Case, new: Case) -> bool:

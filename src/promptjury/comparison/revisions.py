@@ -11,10 +11,12 @@ from promptjury.common.problems import Problem
 from promptjury.common.values import count, some_of
 from promptjury.comparison.ancestry import Ancestry
 from promptjury.comparison.changes import Side, code_diff, first_changed_line_of_code, joined_diffs
-from promptjury.comparison.entries import base_entry, differing_settings
+from promptjury.comparison.config_changes import loosened_application, loosened_config
+from promptjury.comparison.entries import base_entry, differing_settings, shapes_answers_alike
+from promptjury.comparison.grading_code import grading_code
 from promptjury.comparison.live import LiveBaselines
-from promptjury.comparison.project_changes import grading_code, loosened_application, loosened_config
 from promptjury.comparison.reading import OldSuites
+from promptjury.comparison.repository_changes import changed_libraries, changed_workflows, removed_projects
 from promptjury.comparison.sides import Head, Pairing, counterpart
 from promptjury.model.comparison import Comparison
 from promptjury.model.suite import Prompt, Suite
@@ -44,12 +46,18 @@ class GitRevision(LiveBaselines):
 
     def notices(self) -> list[str]:
         try:
-            removed = self._ancestry.removed(self._suites)
-        except Problem:
+            suites = self._ancestry.removed(self._suites)
+            projects = removed_projects(self._ancestry.base, self._revision, self._today.files)
+        except Problem:  # Each run says that the base's project cannot be read.
             return []
-        if not removed:
-            return []
-        return [f"This change loosens the gate: {count(len(removed), 'suite')} removed ({some_of(removed)})."]
+        notices = []
+        for noun, names in (("suite", suites), ("project", projects)):
+            if names:
+                notices.append(f"This change loosens the gate: {count(len(names), noun)} removed ({some_of(names)}).")
+        workflows = changed_workflows(self._revision, self._today.files)
+        if workflows:
+            notices.append(f"This change may loosen the gate: it changes how {some_of(workflows)} runs promptjury.")
+        return notices
 
     def _old_suites(self, suite: Suite) -> OldSuites | None:
         return self._ancestry.ancestor(suite)
@@ -140,13 +148,38 @@ class GitRevision(LiveBaselines):
         changed = sorted(graders & self._changed_files) if graders else []
         if changed:
             changes.append(f"code that grades was changed ({some_of(changed)})")
-        if head.suite.output or not self._today.provider(head.model).is_application:
+        if head.suite.output:
             return changes
-        old_model = counterpart(head.model, head.suite.prompt.models, old.prompt.models)
+
+        provider = self._today.provider(head.model)
+        old_model = counterpart(head.model, head.suite.prompt.models, old.prompt.models) or head.model
         with suppress(Problem):
-            old_entry = base.provider(old_model or head.model).config
-            changes += loosened_application(head.model, old_entry, self._today.provider(head.model).config)
+            old_entry = base.provider(old_model).config
+            if provider.is_application:
+                changes += loosened_application(head.model, old_entry, provider.config)
+            if _provider_name(old_model) == provider.name:
+                changes += self._untested_by_the_recording(provider.name, old_entry, provider.config)
+        if provider.config.runs_code and provider.config.baseline in (None, head.model):
+            changes += self._uncompared_libraries(provider.config)
         return changes
+
+    def _untested_by_the_recording(self, name: str, old: ProviderConfig, new: ProviderConfig) -> list[str]:
+        """A recording does not say which deployment answered, and an old one does not say which code did."""
+        if not self._today.config.replay:
+            return []
+        has_changed = not shapes_answers_alike(old, new)
+        if new.runs_code:
+            has_changed = has_changed or any(map(is_program, self._changed_sources(new.sources)))
+        if has_changed and self._today.path(self._today.config.replay) not in self._changed_files:
+            return [f"{name} was changed, but not the recording that answers for it"]
+        return []
+
+    def _uncompared_libraries(self, entry: ProviderConfig) -> list[str]:
+        commands = [*(entry.setup or ()), *(entry.command or ()), *(entry.start or ())]
+        files = changed_libraries(self._revision, self._today.files, self._changed_sources(entry.sources), commands)
+        if not files:
+            return []
+        return [f"both sides run with today's libraries, so the change to {some_of(files)} is not compared"]
 
 
 def _provider_name(model: str) -> str:

@@ -17,14 +17,13 @@ from promptjury.common.values import digest
 from promptjury.project.work_tree import tracked_files, untracked_files
 
 _NEVER_SOURCE = re.compile(
-    r"""(^|/)(
-        promptjury\.yaml | [^/]*\.eval\.(ya?ml|json) | \.git(ignore|attributes)
-      | (\.promptjury|promptjury-report|__pycache__|node_modules|site-packages)/.*
-    )$
-    | ^(README|CHANGELOG|LICEN[CS]E|CONTRIBUTING)(\.\w+)?$
-    | ^\.github/workflows/""",
-    re.VERBOSE,
+    r"(^|/)(promptjury\.yaml|[^/]*\.eval\.(ya?ml|json)|(\.promptjury|promptjury-report|__pycache__)/.*)$"
 )
+_RARELY_SOURCE = re.compile(
+    r"(^|/)(\.git(ignore|attributes)$|node_modules/|site-packages/)"
+    r"|^(README|CHANGELOG|LICEN[CS]E|CONTRIBUTING)(\.\w+)?$|^\.github/workflows/"
+)
+"""A change to one of these makes the base run, to be safe, but does not make a recording stale."""
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]sx?|rb|sh|go|rs|java|kt|cs|php|sql)$")
 _SETTINGS = re.compile(r"\.(toml|ya?ml)$")
 _PROMPT = re.compile(r"\.(j2|jinja2?|prompty?|md)$|prompt[^/]*\.\w+$|(^|/)prompts/")
@@ -69,7 +68,7 @@ class SourceFiles:
             file = self.top / path
             if not is_source(path, self.folder, patterns) or not file.is_file() or _is_recording(file):
                 continue
-            if patterns or not self._is_test_data(path):
+            if patterns or not (_RARELY_SOURCE.search(path) or self._is_test_data(path)):
                 digests[os.fsencode(path).hex()] = _content_digest(file)
         return digest(digests, 16)
 
@@ -102,7 +101,7 @@ def _looks_written_by_hand(path: str) -> bool:
 def _files_below(top: Path) -> set[str]:
     paths: set[str] = set()
     for parent, folders, names in os.walk(top):
-        folders[:] = [name for name in folders if name[0] != "." and not _NEVER_SOURCE.search(f"x/{name}/")]
+        folders[:] = [name for name in folders if name[0] != "." and not _RARELY_SOURCE.search(f"{name}/")]
         paths.update(Path(parent, name).relative_to(top).as_posix() for name in names)
     return paths
 

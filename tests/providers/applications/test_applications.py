@@ -52,7 +52,9 @@ def test_it_is_given_the_whole_case(echo, tmp_path):
     variables = {"question": "Why?", "prompt": 1}
     request = Request("", (Message("user", "Hi", documents),), prompt="Hi", variables=variables, documents=documents)
     target = echo()
-    assert (target.is_application, target.cacheable, target.missing_setup()) == (True, False, None)
+    assert target.is_application is True
+    assert target.cacheable is False
+    assert target.missing_setup() is None
     assert json.loads(complete(target, request).text) == {
         "question": "Why?",
         "variables": variables,
@@ -75,11 +77,15 @@ def test_it_answers_with_text_json_or_an_object_that_says_more(echo):
         "artifacts": [{"name": "trace"}],
     }
     text, plain, rich = complete_all(echo(), [case(say=" Mars\n"), case(say={"planet": "Mars"}), case(say=full)])
-    assert (text.text, text.cost_usd, text.usage) == (" Mars\n", None, None)
+    assert text.text == " Mars\n"
+    assert text.cost_usd is None
+    assert text.usage is None
     assert plain.text == rich.text == '{"planet": "Mars"}'
-    assert (rich.usage, rich.cost_usd) == (Usage(3, 4), Decimal("0.1"))
+    assert rich.usage == Usage(3, 4)
+    assert rich.cost_usd == Decimal("0.1")
     assert rich.tool_calls == (ToolCall("find", {"q": 1}), ToolCall("log", {}))
-    assert (rich.metadata, rich.artifacts) == (full["metadata"], full["artifacts"])
+    assert rich.metadata == full["metadata"]
+    assert rich.artifacts == full["artifacts"]
 
 
 def test_paths_pick_the_output_and_the_metadata(echo):
@@ -87,7 +93,8 @@ def test_paths_pick_the_output_and_the_metadata(echo):
     found, lost = complete_all(
         echo(output_path="choices.0.text", metadata_path="debug"), [case(say=a) for a in answers]
     )
-    assert (found.text, found.metadata) == ("Mars", {"k": 1})
+    assert found.text == "Mars"
+    assert found.metadata == {"k": 1}
     assert "has no `choices.0.text`" in str(lost)
 
 
@@ -127,7 +134,8 @@ def answer(given):
         raise ValueError(os.environ["MY_API_KEY"])
     return {"output": os.getcwd(), "metadata": {k: v for k, v in os.environ.items() if v.startswith("canary")}}"""
     reply, failure = complete_all(app(kind, source), [case(), case(fail=True)])
-    assert (Path(reply.text), reply.metadata) == (tmp_path, {"MY_API_KEY": "[hidden]"})
+    assert Path(reply.text) == tmp_path
+    assert reply.metadata == {"MY_API_KEY": "[hidden]"}
     assert str(failure).endswith(": [hidden]")
 
 
@@ -156,7 +164,8 @@ def answer(given):
 @both_processes
 def test_a_hung_call_is_one_error_and_leaves_nothing_running(app, kind, tmp_path):
     hung, fine = complete_all(app(kind, HANGS, timeout=1.5, max_retries=0), [case(hang=True), case()], in_flight=1)
-    assert (type(hung), fine.text) == (CallError, "Mars")
+    assert type(hung) is CallError
+    assert fine.text == "Mars"
     assert "timed out after 1.5 s" in str(hung)
     assert all(map(ends, (tmp_path / "pids").read_text().split()))
 
@@ -224,7 +233,9 @@ class Answer:
 def answer(given):
     return Answer("a\\ud800", decimal.Decimal("0.30"), {"on": datetime.date(2027, 1, 2), "n": float("nan")})"""
     reply = complete(app("python", source), case())
-    assert (reply.text, str(reply.cost_usd), reply.metadata) == ("a\ufffd", "0.30", {"on": "2027-01-02", "n": None})
+    assert reply.text == "a\ufffd"
+    assert str(reply.cost_usd) == "0.30"
+    assert reply.metadata == {"on": "2027-01-02", "n": None}
 
 
 @pytest.mark.parametrize(
@@ -279,9 +290,11 @@ def test_a_request_is_templated_and_data_stays_data(wire, monkeypatch, body):
     target = provider(type="http", url=wire.url + "/ask/{{q}}", method="put", headers=headers, body=body)
     reply = complete(target, case(q=AWKWARD, n=2))
     [seen] = wire.seen
-    assert (seen.method, [*map(unquote, seen.path.split("/"))]) == ("PUT", ["", "ask", AWKWARD])
+    assert seen.method == "PUT"
+    assert [*map(unquote, seen.path.split("/"))] == ["", "ask", AWKWARD]
     assert seen.body == {"q": f"Q: {AWKWARD}", "n": 2, "t": "canary-{{n}}"}
-    assert (seen.headers["authorization"], seen.headers["x-number"]) == ("Bearer canary-{{n}}", "2")
+    assert seen.headers["authorization"] == "Bearer canary-{{n}}"
+    assert seen.headers["x-number"] == "2"
     assert reply.metadata["authorization"] == "Bearer [hidden]"
 
 
@@ -319,7 +332,9 @@ def test_error_pages_are_never_the_output(wire):
     cut = Answer(200, '{"output": "Ma', {"content-type": "application/json"})
     wire.script(Answer(500, "busy"), Answer(200, "<html>Starting</html>"), cut, "Mars", Answer(404, "no such order"))
     first, *rest = complete_all(provider(type="http", url=wire.url), [case()] * 6, in_flight=1)
-    assert (type(first), first.text, first.retries) == (Reply, "Mars", 3)
+    assert type(first) is Reply
+    assert first.text == "Mars"
+    assert first.retries == 3
     assert {(type(each), str(each)) for each in rest} == {(Rejected, "it: HTTP 404: no such order")}
 
 
@@ -334,3 +349,15 @@ def test_a_password_in_a_url_variable_is_hidden(app, kind, monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "postgres://user:canary-123456@db/app")
     with pytest.raises(CallError, match=r"user:\[hidden\]@db"):
         complete(app(kind, "def answer(given): raise OSError(os.environ['DATABASE_URL'])"), case())
+
+
+@pytest.mark.parametrize("keyword", ["def", "async def"])
+def test_a_function_may_yield_its_text_in_pieces(app, keyword):
+    assert complete(app("python", f"{keyword} answer(given): yield 'so'; yield 'rry'"), case()).text == "sorry"
+
+
+def test_a_json_log_line_of_a_persistent_command_gives_no_case_anothers_answer(tmp_path):
+    script = """while read line; do echo '{"level": 30}'; sleep 0.2; echo '"Mars"'; done"""
+    target = provider(tmp_path, type="command", command=["sh", "-c", script], persistent=True)
+    results = complete_all(target, [case(), case()], in_flight=1)
+    assert [type(result) for result in results] == [Rejected, Rejected]

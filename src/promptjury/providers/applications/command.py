@@ -1,8 +1,10 @@
 """A target that is a program. It reads a case as JSON on standard input, and prints its answer."""
 
 from functools import cached_property
+from typing import Any
 
 from promptjury.common.problems import Problem
+from promptjury.common.values import MISSING, dig
 from promptjury.model.messages import Reply, Request
 from promptjury.providers.applications.base import Application
 from promptjury.providers.applications.commands import CommandPool, run_command
@@ -29,12 +31,20 @@ class CommandApplication(Application):
 
     async def _attempt(self, request: Request) -> Reply:
         if self.config.persistent:
-            line = await self._pool.call(self._input(request))
+            line = await self._pool.call(self._input(request), self._is_an_answer)
             return self._answers.read_json(line, request)
         text = await run_command(self._command, self._workdir, self._input(request))
         if _mixes_log_and_answer(text):
             raise Fault(Cause.REJECTED, "the command printed other lines beside its JSON; log to standard error")
         return self._answers.read_text(text, request)
+
+    def _is_an_answer(self, value: Any) -> bool:
+        """A JSON log line must not be taken for the answer, or every later case would get another's."""
+        if isinstance(value, str):
+            return True
+        if self.config.output_path and dig(value, self.config.output_path) is not MISSING:
+            return True
+        return isinstance(value, dict) and not value.keys().isdisjoint({"output", "messages", "tool_calls", "error"})
 
 
 def _mixes_log_and_answer(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Calling a command with one JSON value: in a new process each time, or in processes that stay alive."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -48,11 +48,13 @@ class CommandPool:
         self._workdir = workdir
         self._idle: list[_PersistentProcess] = []
 
-    async def call(self, value: Any) -> str:
+    async def call(self, value: Any, is_answer: Callable[[Any], bool] | None = None) -> str:
         """The line of JSON that answers the value. Raises Fault."""
         process = await self._take()
         try:
             answer = await process.ask(value)
+            if is_answer and not is_answer(parse_json(answer)):
+                raise Fault(Cause.REJECTED, f"{_ONE_LINE_RULE}, but this line of it has no `output`: {answer}")
         except BaseException:
             # A late answer would be taken for the answer to the next call.
             await process.stop()

@@ -15,7 +15,7 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Generator
 from concurrent.futures import Future
 from importlib import import_module
 from typing import Any
@@ -79,6 +79,10 @@ def invoke(function: Callable[..., Any], value: Any, keywords: list[str] | None)
     return function(**{name: argument for name, argument in value.items() if name in parameters})
 
 
+async def join_pieces(pieces: AsyncIterator[str]) -> str:
+    return "".join([piece async for piece in pieces])
+
+
 class Worker:
     def __init__(self) -> None:
         self.requests = os.fdopen(os.dup(0), "rb")
@@ -117,6 +121,10 @@ class Worker:
     def run(self, call: int, value: Any, keywords: list[str] | None) -> None:
         try:
             result = invoke(self.function.result(), value, keywords)
+            if isinstance(result, Generator):
+                result = "".join(result)
+            elif isinstance(result, AsyncIterator):
+                result = join_pieces(result)
             if inspect.isawaitable(result):
                 self.async_calls[call] = asyncio.run_coroutine_threadsafe(self.finish(call, result), self.loop)
                 self.async_calls[call].add_done_callback(lambda _: self.async_calls.pop(call))
