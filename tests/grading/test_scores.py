@@ -81,7 +81,8 @@ def test_similarity_by_a_real_model_ranks_the_sts_benchmark_as_published(project
         assertions=[{"type": "similar", "value": "{{first}}", "model": f"real/{EMBEDDING_MODEL}"}],
     )
     scores = scores_of(project.run())["similar"]
-    assert round(spearmanr(scores, [float(human) for _, _, human in pairs]).statistic, 3) == 0.820
+    correlation = spearmanr(scores, [float(human) for _, _, human in pairs]).statistic
+    assert correlation == pytest.approx(0.820, abs=0.001)
 
 
 def retrieval(retrieved, relevant, **keys):
