@@ -1,4 +1,5 @@
 // Keyboard shortcuts. A key works the control that claims it with `data-key`, so a mouse can do all that keys can.
+import { goTo } from "report/state.js";
 import { h } from "report/ui/dom.js";
 import { table } from "report/ui/tables.js";
 import { openDialog } from "report/ui/widgets.js";
@@ -20,7 +21,14 @@ const TEXT_FIELDS = 'textarea, input:not([type="checkbox"])';
 
 export function showShortcuts() {
   const columns = [
-    { heading: "Key", cell: ({ keys }) => h("span.row", keys.map((key) => h("kbd", key))) },
+    {
+      heading: "Key",
+      cell: ({ keys }) =>
+        h(
+          "span.row",
+          keys.map((key) => h("kbd", key)),
+        ),
+    },
     { heading: "Action", cell: ({ action }) => action },
   ];
   openDialog("Shortcuts", h("div.keys", table(columns, SHORTCUTS)));
@@ -42,12 +50,6 @@ function controlFor(key) {
   return controls.find((control) => control.dataset.key === key);
 }
 
-/** Follows a tab at once. A click would only change the view later, after the next key has been missed. */
-function goTo(tab) {
-  location.hash = tab.hash;
-  dispatchEvent(new HashChangeEvent("hashchange"));
-}
-
 export function listenForKeys(tabs) {
   const casesTab = tabs.find((tab) => tab.textContent === "Cases");
 
@@ -58,9 +60,9 @@ export function listenForKeys(tabs) {
     if (key === "?") {
       showShortcuts();
     } else if (tab) {
-      goTo(tab);
+      goTo(tab.hash);
     } else if (key === "/" && casesTab) {
-      if (!casesTab.ariaCurrent) goTo(casesTab);
+      if (!casesTab.ariaCurrent) goTo(casesTab.hash);
       controlFor("/").focus();
     } else if (controlFor(key)) {
       controlFor(key).click();

@@ -62,6 +62,16 @@ function conversation(result) {
   }));
 }
 
+/** A step of a timeline as messages, in the form in which a conversation is logged. */
+function stepMessages({ kind, text, tool, result }, index) {
+  if (kind !== "call") return [{ role: kind, content: text }];
+  const id = `call_${index}`;
+  const call = { id, type: "function", function: { name: tool, arguments: text } };
+  const messages = [{ role: "assistant", content: "", tool_calls: [call] }];
+  if (result != null) messages.push({ role: "tool", tool_call_id: id, content: result });
+  return messages;
+}
+
 function datasetText(outputs) {
   const usedIds = new Set();
   const lines = outputs.map(({ result, attempt, verdict }) => {
@@ -71,7 +81,7 @@ function datasetText(outputs) {
 
     const row = { id, ...result.variables, metadata: result.metadata };
     if (result.messages.length > 0) row.messages = conversation(result);
-    row.marked_output = attempt.output;
+    row.marked_output = attempt.steps?.flatMap(stepMessages) ?? attempt.output;
     row.human = verdict;
     return `${JSON.stringify(row)}\n`;
   });

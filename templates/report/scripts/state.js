@@ -2,7 +2,7 @@
 
 const NUMERIC_KEYS = ["run", "of", "attempt"];
 
-let state = readAddress();
+let state = parse(location.hash);
 let listener;
 
 function isValid([key, value]) {
@@ -10,8 +10,8 @@ function isValid([key, value]) {
   return !NUMERIC_KEYS.includes(key) || /^\d+$/.test(value);
 }
 
-function readAddress() {
-  const entries = [...new URLSearchParams(location.hash.slice(1))];
+function parse(address) {
+  const entries = [...new URLSearchParams(address.slice(1))];
   return Object.fromEntries(entries.filter(isValid));
 }
 
@@ -31,21 +31,25 @@ export function currentState() {
   return state;
 }
 
-/** Merges `changes` into the state, where null removes a key. With `replace`, the Back button skips the old state. */
-export function update(changes, { replace = false } = {}) {
-  const address = link({ ...state, ...changes });
-  state = Object.fromEntries(new URLSearchParams(address.slice(1)));
+/** Shows an address at once, where following a link would take a moment. With `replace`, Back skips the old one. */
+export function goTo(address, { replace = false } = {}) {
+  state = parse(address);
   // Draw first, because a browser can refuse to change the address many times a second.
   listener(state);
   if (replace || address === location.hash) history.replaceState(null, "", address);
   else history.pushState(null, "", address);
 }
 
+/** Merges `changes` into the state, where null removes a key. */
+export function update(changes, options) {
+  goTo(link({ ...state, ...changes }), options);
+}
+
 /** Calls `draw` with the state now, and whenever it changes. */
 export function watchState(draw) {
   listener = draw;
   addEventListener("hashchange", () => {
-    state = readAddress();
+    state = parse(location.hash);
     draw(state);
   });
   draw(state);

@@ -5,6 +5,17 @@ from playwright.sync_api import expect
 from support.browser import column, listed, panel
 
 
+def calibrate(project, page, assertion):
+    """Downloads the page's marks, and runs the suite that it suggests."""
+    page.locator(".total").get_by_role("button", name="Download").click()
+    suite = yaml.safe_load(page.locator(".marks pre").text_content())
+    with page.expect_download() as started:
+        page.locator(".marks").get_by_role("button", name="Download").click()
+    started.value.save_as(project.root / "evals" / started.value.suggested_filename)
+    project.write("evals/marks.eval.yaml", suite | {"assertions": [assertion]})
+    return project.run("evals/marks.eval.yaml")
+
+
 def test_calibration_shows_the_matrix_the_agreement_and_the_disagreements(visit, showcase):
     page = visit(showcase, "view=calibration")
     cells = ["9 both passed", "1 wrongly failed", "3 wrongly passed", "7 both failed"]
@@ -25,15 +36,18 @@ def test_marks_are_downloaded_as_a_dataset_that_calibration_reads(open_report, p
     assert listed(page) == list(questions)
     page.keyboard.type("jg" + "jb" + "jgb" + "jgg")  # The third mark is changed, and the fourth is taken back.
     page.reload()
-    page.get_by_role("button", name="Download 3 marks").click()
-    suite = yaml.safe_load(page.locator(".marks pre").text_content())
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download s-marks.jsonl").click()
-    started.value.save_as(project.root / "evals" / started.value.suggested_filename)
-
-    assertions = [{"type": "contains", "label": "quality", "value": "ok"}]
-    project.write("evals/marks.eval.yaml", suite | {"assertions": assertions})
-    outcome = project.run("evals/marks.eval.yaml")
+    expect(page.get_by_role("button", name="Download 3 marks")).to_be_visible()
+    outcome = calibrate(project, page, {"type": "contains", "label": "quality", "value": "ok"})
     matrix = outcome.run["calibration"]["matrix"]
     assert matrix == {"both_pass": 1, "both_fail": 1, "wrongly_passed": 1, "wrongly_failed": 0}
     assert outcome.cases["c"]["messages"] == [{"role": "user", "content": rules + "three"}]
+
+
+def test_a_marked_transcript_keeps_its_tool_calls(visit, showcase, project):
+    page = visit(showcase, "view=cases&case=large-refund")
+    page.keyboard.press("b")
+    assertion = {"type": "trajectory", "label": "quality", "expected": ["get_order", "get_policy", "refund"]}
+    attempt = calibrate(project, page, assertion).cases["large-refund"]["attempts"][0]
+    assert attempt["status"] == "passed"
+    assert attempt["output"] == "I have refunded 240 to your card."
+    assert attempt["human_passed"] is False

@@ -200,3 +200,15 @@ def test_the_first_different_call_is_marked_where_the_wording_differs_earlier(op
     page = open_report(case("a"))
     expect(page.locator(".step", has_text="First difference").last).to_contain_text("I heard new")
     expect(page.locator(".step", has_text="First different call").locator(".tool-name")).to_have_text(["pay", "pay"])
+    expect(page.locator(".step.call ins")).to_have_text("new")
+
+
+def test_an_output_that_was_written_anew_is_not_marked_word_by_word(open_report, project, server):
+    server.answer = lambda call: " ".join(f"the {call.last}{number}" for number in range(40))
+    project.suite(template="before")
+    project.commit()
+    project.suite(template="afterwards")
+    project.run("--baseline", "HEAD")
+    page = open_report(case("a"))
+    expect(page.locator(".sides pre").last).to_contain_text("afterwards39")
+    expect(page.locator(".case :is(ins, del)")).to_have_count(0)

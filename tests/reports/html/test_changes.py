@@ -54,3 +54,9 @@ def test_pairwise_verdicts_are_counted_and_explained(visit, showcase):
     section = page.locator(".case section", has_text="Which is better")
     expect(section).to_contain_text("The judge preferred the baseline's output in both orders.")
     expect(section.locator(".judge")).to_have_count(2)
+
+
+def test_an_agents_broken_case_shows_the_tools_that_each_side_called(visit, showcase):
+    broken = panel(visit(showcase, "view=changes&run=0"), "Broken")
+    expect(broken.locator("pre").first).to_contain_text("get_order → get_policy → ask_approval")
+    expect(broken.locator("pre").last).to_contain_text("get_order → get_policy → refund")

@@ -124,3 +124,14 @@ def test_versions_that_ran_together_stay_in_their_order(open_report, project):
     outcome = project.run("@acme/extraction@1.0.0", "@acme/extraction@2.0.0")
     assert outcome.code == 0, outcome.err
     expect(column(versions(open_report), "Prompt").locator("code")).to_have_text(["2.0.0", "1.0.0"])
+
+
+def test_each_pass_rate_is_drawn_inside_its_interval(open_report, run_prompt):
+    run_prompt(8)
+    run_prompt(9)
+    plot = open_report("view=history").get_by_role("img", name="Pass rate over time")
+    expect(plot.locator(".whisker")).to_have_count(2)
+    for whisker, dot in zip(plot.locator(".whisker").all(), plot.locator("circle").all(), strict=True):
+        heights = [whisker.get_attribute("y2"), dot.get_attribute("cy"), whisker.get_attribute("y1")]
+        top, middle, bottom = (float(height.rstrip("%")) for height in heights)
+        assert 0 <= top < middle < bottom <= 100

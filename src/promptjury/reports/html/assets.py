@@ -8,7 +8,19 @@ from importlib.resources.abc import Traversable
 
 from msgspec import json
 
-_STYLESHEETS = ("base", "controls", "tables", "summary", "cases", "case", "timeline", "charts")
+_STYLESHEETS = (
+    "base",
+    "status",
+    "controls",
+    "text",
+    "tables",
+    "run-card",
+    "summary",
+    "cases",
+    "case",
+    "timeline",
+    "charts",
+)
 
 
 def _report_folder() -> Traversable:

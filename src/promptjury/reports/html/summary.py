@@ -13,7 +13,8 @@ from promptjury.reports.html.views.parts import Shift, dotted, shift
 from promptjury.reports.overview import Edit, Finding, Overview, RunRow
 
 _CASES_SHOWN = 8
-_PASSAGES_SHOWN = 5
+_FEWEST_CASES_SHOWN = 5
+_PASSAGES_SHOWN = 4
 _EDITS_SHOWN = 3
 _REASON_LENGTH = 300
 _DIFF_LINES = {"+": "added", "-": "removed"}
@@ -62,8 +63,8 @@ class SummaryView(NamedTuple):
 def summary_view(overview: Overview) -> SummaryView:
     report = overview.report
     indexes = {id(run): index for index, run in enumerate(report.runs)}
-    leading = (overview.worse_cases or overview.findings)[:_CASES_SHOWN]
-    edits = [_edit_view(edit) for edit in overview.edits]
+    leading = (overview.worse_cases or overview.findings)[: _room_for_cases(overview)]
+    edits = [_edit_view(edit, len(overview.edits)) for edit in overview.edits]
     return SummaryView(
         overview=overview,
         heading=overview.heading[0].upper() + overview.heading[1:],
@@ -76,6 +77,13 @@ def summary_view(overview: Overview) -> SummaryView:
         more_edits=edits[_EDITS_SHOWN:],
         cards_by_project=_cards_by_project(overview, leading, indexes),
     )
+
+
+def _room_for_cases(overview: Overview) -> int:
+    """The first screen has room for three runs and two warnings. Each further one takes the place of a case."""
+    warnings = len(overview.warnings) + len(overview.report.notices)
+    further = max(len(overview.runs) - 3, 0) + max(warnings - 2, 0)
+    return max(_CASES_SHOWN - further, _FEWEST_CASES_SHOWN)
 
 
 def _facts(report: Report) -> list[str]:
@@ -146,9 +154,9 @@ def _cards_by_project(
     return cards
 
 
-def _edit_view(edit: Edit) -> EditView:
+def _edit_view(edit: Edit, edit_count: int) -> EditView:
     suites = ", ".join(dict.fromkeys(run.suite for run in edit.runs))
-    passages = edit.passages[:_PASSAGES_SHOWN]
+    passages = edit.passages[: max(_PASSAGES_SHOWN // edit_count, 1)]
     diff = [DiffLine(_diff_line_kind(line), line) for line in edit.diff.splitlines()]
     return EditView(clip(suites, 120), passages, len(edit.passages) - len(passages), diff)
 

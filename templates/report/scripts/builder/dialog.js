@@ -33,7 +33,10 @@ export function openBuilder(schemas, result, attempt) {
     const typeKey = KINDS.includes(type) ? "kind" : "type";
     snippet.textContent = syntax.write({ [typeKey]: type, ...values });
     fill(help, withCode(syntax.help));
-    fill(problemList, problems.map((problem) => h("p", withCode(problem))));
+    fill(
+      problemList,
+      problems.map((problem) => h("p", withCode(problem))),
+    );
     copy.disabled = problems.length > 0;
   }
 

@@ -1,4 +1,5 @@
 // An attempt's grades: each assertion with its reason, the values that it compared, and its judges.
+import { wordDiff } from "report/ui/diff.js";
 import { h } from "report/ui/dom.js";
 import { clamped, fold, paged } from "report/ui/folding.js";
 import { words } from "report/ui/format.js";
@@ -17,7 +18,10 @@ function iconCell(isRight, content) {
 }
 
 function comparisonTable(columns, rows) {
-  return h("div.leaves", paged(rows, rows, ROWS_SHOWN, (some) => table(columns, some)));
+  return h(
+    "div.leaves",
+    paged(rows, rows, ROWS_SHOWN, (some) => table(columns, some)),
+  );
 }
 
 function leafTable(leaves) {
@@ -29,6 +33,12 @@ function leafTable(leaves) {
   return comparisonTable(columns, leaves);
 }
 
+function withMarkedArguments(pair) {
+  if (pair.status !== "different") return pair;
+  const { before, after } = wordDiff(pair.expected, pair.actual);
+  return { ...pair, expected: before, actual: after };
+}
+
 /** The expected tool calls, lined up with the actual ones. */
 function callTable(pairs) {
   const call = (text) => (text ? h("code", text) : h("span.muted", "–"));
@@ -37,7 +47,7 @@ function callTable(pairs) {
     { heading: "Expected", cell: (pair) => call(pair.expected) },
     { heading: "Actual", cell: (pair) => call(pair.actual) },
   ];
-  return comparisonTable(columns, pairs);
+  return comparisonTable(columns, pairs.map(withMarkedArguments));
 }
 
 /** The judge's reasoning is left out where `reason` already quotes it. */

@@ -93,10 +93,20 @@ export function caseInput(result) {
   const { messages, documents, variables, run } = result;
   const parts = [];
   if (messages.length > 0) {
-    parts.push(h("ol.turns", messages.map((_, turn) => message(result, turn))));
+    parts.push(
+      h(
+        "ol.turns",
+        messages.map((_, turn) => message(result, turn)),
+      ),
+    );
   }
   if (documents) {
-    parts.push(h("ul.documents", documents.map((each) => documentItem(each, run.thumbnails))));
+    parts.push(
+      h(
+        "ul.documents",
+        documents.map((each) => documentItem(each, run.thumbnails)),
+      ),
+    );
   }
   if (variables) {
     parts.push(messages.length > 0 ? fold("Variables", variableTable(variables)) : variableTable(variables));

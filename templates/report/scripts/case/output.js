@@ -32,11 +32,11 @@ function sideTitle(name, attempt) {
 }
 
 /** Two blocks of text with their changed words marked. A side with no output has no block. */
-export function comparedOutputs(baseline, attempt, layOut = indented) {
-  const { before, after } = wordDiff(layOut(baseline.output ?? ""), layOut(attempt.output ?? ""));
+export function comparedOutputs(oldText, newText, layOut = indented) {
+  const { before, after } = wordDiff(layOut(oldText ?? ""), layOut(newText ?? ""));
   return {
-    before: baseline.output && clamped(h("pre.code", before)),
-    after: attempt.output && clamped(h("pre.code", after)),
+    before: oldText && clamped(h("pre.code", before)),
+    after: newText && clamped(h("pre.code", after)),
   };
 }
 
@@ -50,7 +50,7 @@ function besideBaseline(result, attempt, raw) {
   const notes = { before: [baselineReasons(result), footnotes(baseline)], after: footnotes(attempt) };
   if (attempt.fork) return forkedTimeline({ baseline, attempt, titles, notes });
 
-  const outputs = comparedOutputs(baseline, attempt, raw ? String : indented);
+  const outputs = comparedOutputs(baseline.output, attempt.output, raw ? String : indented);
   const side = (name) => h("div.stack", titles[name], outputs[name], notes[name]);
   return h("div.sides", side("before"), side("after"));
 }
@@ -105,7 +105,7 @@ export function outputSection(result, attemptIndex) {
   const isTimeline = Boolean(attempt.steps);
   const hasJson = !isTimeline && [attempt, result.baseline].some((each) => findJson(each?.output ?? ""));
   const checkbox = h("input", { type: "checkbox", onchange: () => draw(checkbox.checked) });
-  const canBeMarked = Boolean(attempt.output) && !result.clipped;
+  const canBeMarked = Boolean(attempt.output || attempt.steps) && !attempt.error && !result.clipped;
 
   draw(false);
   return section(

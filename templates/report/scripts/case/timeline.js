@@ -19,7 +19,7 @@ function toolResult({ result, is_error: isError }, content = result) {
 }
 
 /** `marked` holds the step's text and result with their changed words marked, where it has a counterpart. */
-function stepItem(step, { flag, marked = {} } = {}) {
+function stepItem(step, flag, marked = {}) {
   const text = marked.text ?? step.text;
   const heading = h(
     "div.row",
@@ -32,22 +32,26 @@ function stepItem(step, { flag, marked = {} } = {}) {
 }
 
 export function timeline(steps) {
-  return h("ol.timeline", steps.map((step) => stepItem(step)));
+  return h(
+    "ol.timeline",
+    steps.map((step) => stepItem(step)),
+  );
 }
 
 /** The steps on which both sides agree are shown once, and all but the last few are folded. */
 function sharedPart(steps, isWhole) {
   if (steps.length === 0) return null;
-  const title = isWhole ? "Both sides took the same steps" : `The same on both sides for ${count(steps.length, "step")}`;
+  const title = isWhole
+    ? "Both sides took the same steps"
+    : `The same on both sides for ${count(steps.length, "step")}`;
   const foldedCount = isWhole ? 0 : Math.max(steps.length - SHARED_STEPS_SHOWN, 0);
   const folded = foldedCount > 0 && fold(count(foldedCount, "earlier step"), timeline(steps.slice(0, foldedCount)));
   return h("div.stack.shared", h("h4.muted", title), folded, timeline(steps.slice(foldedCount)));
 }
 
-/** For each side, the marked words of two steps that stand for each other. */
+/** The text and the result of two steps that stand for each other, with their changed words marked. */
 function markPair(before, after) {
   const marks = { before: {}, after: {} };
-  if (!before || !after || before.kind !== after.kind || before.tool !== after.tool) return marks;
   for (const part of ["text", "result"]) {
     if (before[part] === after[part]) continue;
     const diff = wordDiff(before[part] ?? "", after[part] ?? "");
@@ -57,18 +61,15 @@ function markPair(before, after) {
   return marks;
 }
 
-/** For each side, a map from the index of a step to its flag and its marked words. */
-function annotate(steps, fork) {
-  const annotations = { before: new Map(), after: new Map() };
-  const pairs = [
-    { flag: "First different call", before: fork.baseline_call, after: fork.head_call },
-    { flag: "First difference", before: fork.shared_steps, after: fork.shared_steps },
-  ];
-  for (const pair of pairs) {
-    const marks = markPair(steps.before[pair.before], steps.after[pair.after]);
-    for (const side of ["before", "after"]) annotations[side].set(pair[side], { flag: pair.flag, marked: marks[side] });
+/** For each side, a map from the index of a step to its marked words. */
+function markSteps(steps, pairs) {
+  const marks = { before: new Map(), after: new Map() };
+  for (const { baseline, head } of pairs) {
+    const pair = markPair(steps.before[baseline], steps.after[head]);
+    marks.before.set(baseline, pair.before);
+    marks.after.set(head, pair.after);
   }
-  return annotations;
+  return marks;
 }
 
 /** `titles` and `notes` hold what goes above and below each side, as `before` and `after`. */
@@ -76,14 +77,23 @@ export function forkedTimeline({ baseline, attempt, titles, notes }) {
   const { fork } = attempt;
   const steps = { before: baseline.steps ?? [], after: attempt.steps ?? [] };
   const isSame = fork.shared_steps === Math.max(steps.before.length, steps.after.length);
-  const annotations = annotate(steps, fork);
+  const marks = markSteps(steps, fork.pairs ?? []);
+  const firstDifferentCall = { before: fork.baseline_call, after: fork.head_call };
+
+  function flagOf(name, index) {
+    if (index === fork.shared_steps) return "First difference";
+    return index === firstDifferentCall[name] ? "First different call" : null;
+  }
 
   function side(name) {
-    const items = steps[name].map((step, index) => stepItem(step, annotations[name].get(index)));
+    const items = steps[name].map((step, index) => stepItem(step, flagOf(name, index), marks[name].get(index)));
     const rest = items.slice(fork.shared_steps);
     const ending = !isSame && h("p.muted", "This side ended here.");
     return h("div.stack", titles[name], rest.length > 0 ? h("ol.timeline", rest) : ending, notes[name]);
   }
 
-  return [sharedPart(steps.after.slice(0, fork.shared_steps), isSame), h("div.sides.fork", side("before"), side("after"))];
+  return [
+    sharedPart(steps.after.slice(0, fork.shared_steps), isSame),
+    h("div.sides.fork", side("before"), side("after")),
+  ];
 }

@@ -36,7 +36,14 @@ export function causes(cases, state) {
   const failures = failureBars(cases, state);
   const errors = errorBars(cases, state);
   const listed = `of the ${count(cases.length, "case")} listed`;
-  const hint = h("p.empty.wide-only", "Pick a case, or press ", h("kbd", "j"), " and ", h("kbd", "k"), " to walk through them.");
+  const hint = h(
+    "p.empty.wide-only",
+    "Pick a case, or press ",
+    h("kbd", "j"),
+    " and ",
+    h("kbd", "k"),
+    " to walk through them.",
+  );
   return h(
     "div.stack.causes",
     failures.length > 0 && card("Failures by assertion", listed, barList("failures", failures)),

@@ -17,12 +17,16 @@ export function confusionMatrix(run, { classes, counts }) {
     return h("td", link);
   }
 
-  function row(totals, index) {
+  function drawRow(totals, index) {
     const heading = h("th", { scope: "row" }, h("div", h("b", index + 1), h("span", classes[index])));
-    return h("tr", heading, totals.map((total, column) => cell(total, index, column)));
+    return h(
+      "tr",
+      heading,
+      totals.map((total, column) => cell(total, index, column)),
+    );
   }
 
   const columns = classes.map((name, index) => h("th", { title: name }, index + 1));
   const head = h("thead", h("tr", h("th", "Expected"), columns));
-  return h("table.matrix", head, h("tbody", counts.map(row)));
+  return h("table.matrix", head, h("tbody", counts.map(drawRow)));
 }

@@ -55,7 +55,13 @@ function verticalTick({ place, label }) {
 }
 
 export function plot({ label, xTicks, yTicks }, ...marks) {
-  const picture = svg("svg", { role: "img", "aria-label": label }, yTicks.map(verticalTick), xTicks.map(horizontalTick), marks);
+  const picture = svg(
+    "svg",
+    { role: "img", "aria-label": label },
+    yTicks.map(verticalTick),
+    xTicks.map(horizontalTick),
+    marks,
+  );
   return h("div.plot", picture);
 }
 

@@ -4,6 +4,7 @@ import { h, svg } from "report/ui/dom.js";
 import { moment } from "report/ui/format.js";
 
 const COLOURS = 6; // as `.series-0` and so on in charts.css
+const FULL_SCALES = { percent: 1, score: 100 };
 const NARROW_SCREEN = 600;
 const VERSION_RADIUS = 10;
 const SAME_SPOT = { x: 0.1, y: 0.12 }; // Two numbers that are closer than this would print over each other.
@@ -35,18 +36,33 @@ function versionMarkers(rounds, isWide) {
   return markers;
 }
 
+/** A rate or a score is shown up to its full scale, from a little under its lowest value. A cost starts at zero. */
+function trendAxis(values, unit) {
+  const fullScale = FULL_SCALES[unit];
+  if (!fullScale) return axis({ most: Math.max(...values), unit });
+  return axis({ least: Math.min(...values, 0.8 * fullScale), most: fullScale, unit });
+}
+
 /** A line for each series. Runs that were started together share a place, and the places are evenly spaced. */
 export function trendPlot({ name, unit, series }, rounds, { isWide = false } = {}) {
-  const values = series.flatMap(({ points }) => points.map((point) => point.value));
-  const fullScale = { percent: 1, score: 100 }[unit];
-  const scale = axis({ most: fullScale ?? Math.max(...values), unit });
+  const values = series.flatMap(({ points }) => points.flatMap((point) => point.interval ?? point.value));
+  const scale = trendAxis(values, unit);
 
   function line({ colour, points }) {
     const classes = seriesClass(colour);
-    const placed = points.map((point) => ({ ...point, x: (point.round + 0.5) / rounds.length, y: scale.place(point.value) }));
-    const whiskers = placed.filter((point) => point.interval).map(({ x, interval }) => {
-      return polyline(`${classes}.whisker`, interval.map((y) => ({ x, y })));
-    });
+    const placed = points.map((point) => ({
+      ...point,
+      x: (point.round + 0.5) / rounds.length,
+      y: scale.place(point.value),
+    }));
+    const whiskers = placed
+      .filter((point) => point.interval)
+      .map(({ x, interval }) => {
+        return polyline(
+          `${classes}.whisker`,
+          interval.map((bound) => ({ x, y: scale.place(bound) })),
+        );
+      });
     const dots = placed.map((point) => dot(`${classes}.${point.hollow ? "hollow" : ""}`, point, 3.5, point.title));
     return [whiskers, polyline(classes, placed), dots];
   }
@@ -77,8 +93,15 @@ function chooseNumbered(points) {
 }
 
 export function frontierPlot({ name, unit, points }) {
-  const across = axisAround(points.map((point) => point.cost), unit);
-  const up = axisAround(points.map((point) => point.pass_rate), "percent", 1);
+  const across = axisAround(
+    points.map((point) => point.cost),
+    unit,
+  );
+  const up = axisAround(
+    points.map((point) => point.pass_rate),
+    "percent",
+    1,
+  );
   const placed = points.map((point) => ({ ...point, x: across.place(point.cost), y: up.place(point.pass_rate) }));
   const numbered = chooseNumbered(placed);
   const classesOf = (point) => `${seriesClass(point.colour)}.${point.unbeaten ? "best" : "hollow"}`;
@@ -92,7 +115,9 @@ export function frontierPlot({ name, unit, points }) {
   }
 
   const edge = placed.filter((point) => point.unbeaten).sort((a, b) => a.x - b.x);
-  const smallDots = placed.filter((point) => !numbered.includes(point)).map((point) => dot(classesOf(point), point, 4, point.title));
+  const smallDots = placed
+    .filter((point) => !numbered.includes(point))
+    .map((point) => dot(classesOf(point), point, 4, point.title));
   const frame = { label: `${name}. The table of versions has the figures.`, xTicks: across.ticks, yTicks: up.ticks };
   return plot(frame, polyline("marker", edge), smallDots, numbered.map(numberedDot));
 }

@@ -3,6 +3,7 @@ import { h } from "report/ui/dom.js";
 import { background } from "report/ui/folding.js";
 
 const MOST_EDITS = 1500;
+const SHORT_TEXT = 120;
 // Scripts that use no spaces are split into characters.
 const WORDS = /\s+|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{M}\p{N}_]+|[^]/gu;
 const SENTENCES = /[^.\n]+|[.\n]/g;
@@ -73,15 +74,25 @@ function marked(tokens, changedIndexes, tag) {
   });
 }
 
+/** Two long texts that share under half of their words were written anew. Marks would only make them hard to read. */
+function isRewritten(before, after, removed) {
+  const length = (tokens) => tokens.join("").replace(/\s/g, "").length;
+  const shorter = Math.min(length(before), length(after));
+  const kept = length(before.filter((_, index) => !removed.has(index)));
+  return shorter > SHORT_TEXT && kept < shorter / 2;
+}
+
 /** The old text with its removed words marked, and the new text with its added words. */
 export function wordDiff(oldText, newText) {
-  if (oldText && newText) {
-    for (const splitter of [WORDS, SENTENCES]) {
-      const before = oldText.match(splitter);
-      const after = newText.match(splitter);
-      const edits = findEdits(before, after);
-      if (edits) return { before: marked(before, edits.removed, "del"), after: marked(after, edits.added, "ins") };
-    }
+  const unmarked = { before: oldText, after: newText };
+  if (!oldText || !newText) return unmarked;
+  for (const splitter of [WORDS, SENTENCES]) {
+    const before = oldText.match(splitter);
+    const after = newText.match(splitter);
+    const edits = findEdits(before, after);
+    if (!edits) continue;
+    if (isRewritten(before, after, edits.removed)) return unmarked;
+    return { before: marked(before, edits.removed, "del"), after: marked(after, edits.added, "ins") };
   }
-  return { before: oldText, after: newText };
+  return unmarked;
 }

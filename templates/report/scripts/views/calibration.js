@@ -19,7 +19,13 @@ function agreementMatrix(run, matrix) {
 
   function cell(name) {
     const { text, status } = CELLS[name];
-    const link = h(`a.${status}`, { href: casesLink(run, { agreement: name }) }, h("b", number(matrix[name])), " ", text);
+    const link = h(
+      `a.${status}`,
+      { href: casesLink(run, { agreement: name }) },
+      h("b", number(matrix[name])),
+      " ",
+      text,
+    );
     link.style.setProperty("--depth", matrix[name] / most);
     return h("td", link);
   }
@@ -28,7 +34,11 @@ function agreementMatrix(run, matrix) {
   return h(
     "table.matrix.agreement",
     h("thead", h("tr", h("td"), h("th", "The assertion passed"), h("th", "The assertion failed"))),
-    h("tbody", row("People passed", "both_pass", "wrongly_failed"), row("People failed", "wrongly_passed", "both_fail")),
+    h(
+      "tbody",
+      row("People passed", "both_pass", "wrongly_failed"),
+      row("People failed", "wrongly_passed", "both_fail"),
+    ),
   );
 }
 
@@ -62,10 +72,17 @@ function thresholdCard(run, { advice, bars }) {
 }
 
 export function drawCalibration(report, state) {
-  const { run, scope } = chooseRun(report.runs.filter((each) => each.calibration), state);
+  const { run, scope } = chooseRun(
+    report.runs.filter((each) => each.calibration),
+    state,
+  );
   const { calibration } = run;
   const { assertion, check } = calibration;
-  const title = h("div.row", check && badge(check.status), h("h2", "Does ", h("code", assertion), " agree with people?"));
+  const title = h(
+    "div.row",
+    check && badge(check.status),
+    h("h2", "Does ", h("code", assertion), " agree with people?"),
+  );
   const verdict = check && h("p", withCode(check.reason));
   return frame(
     "Calibration",

@@ -16,27 +16,50 @@ function outcomeCard(run, changes) {
   const counts = changes.counts.map(({ change, text }) => {
     return h(`a.badge.${change}`, { href: casesLink(run, { change }) }, text);
   });
-  const heading = h("div.lead", h("div.row", badge(changes.outcome), h("h2", changes.title), counts), h("p.phrase", changes.reason));
+  const heading = h(
+    "div.lead",
+    h("div.row", badge(changes.outcome), h("h2", changes.title), counts),
+    h("p.phrase", changes.reason),
+  );
   return h("section.card", heading, changes.tiles.length > 0 && tiles(changes.tiles));
+}
+
+/** Two agents often end with the same words, so what stands for a transcript is the tools that it called. */
+function inBrief({ output, steps = [] }) {
+  const tools = steps.filter((step) => step.kind === "call").map((step) => step.tool);
+  if (tools.length === 0) return output;
+  return `${tools.join(" → ")}\n${output ?? ""}`;
 }
 
 /** A case with its old and its new output. */
 function changedCase(result, filters) {
   const attempt = result.attempts[result.telling_attempt];
   const reason = result.reasons?.[0] ?? result.baseline_reasons?.[0];
-  const title = h("div.row", h("a", { href: caseLink(result, filters) }, result.name), result.standing === "unconfirmed" && badge(result.standing));
+  const title = h(
+    "div.row",
+    h("a", { href: caseLink(result, filters) }, result.name),
+    result.standing === "unconfirmed" && badge(result.standing),
+  );
   const note = reason && h("small", result.reasons ? "" : "It failed with ", clip(reason, 200));
   if (!result.baseline) return h("li.stack", title, note);
 
-  const { before, after } = comparedOutputs(result.baseline, attempt);
+  const { before, after } = comparedOutputs(inBrief(result.baseline), inBrief(attempt));
   const side = (name, output) => output && h("div", h("small", name), output);
   return h("li.stack", title, note, h("div.sides", side("Baseline", before), side("This change", after)));
 }
 
 function casesCard(run, { title, note, cases, filtersOf }) {
   if (cases.length === 0) return null;
-  const draw = (some) => h("ul.changed-cases", some.map((result) => changedCase(result, filtersOf(result))));
-  return card(title, `${count(cases.length, "case")} ${note}`, paged(`${run.index} ${title}`, cases, CASES_SHOWN, draw));
+  const draw = (some) =>
+    h(
+      "ul.changed-cases",
+      some.map((result) => changedCase(result, filtersOf(result))),
+    );
+  return card(
+    title,
+    `${count(cases.length, "case")} ${note}`,
+    paged(`${run.index} ${title}`, cases, CASES_SHOWN, draw),
+  );
 }
 
 function brokenAndFixed(run) {
@@ -93,7 +116,10 @@ function lossesCard(run) {
 }
 
 export function drawChanges(report, state) {
-  const { run, scope } = chooseRun(report.runs.filter((each) => each.changes), state);
+  const { run, scope } = chooseRun(
+    report.runs.filter((each) => each.changes),
+    state,
+  );
   const { changes } = run;
   return frame(
     "Changes",

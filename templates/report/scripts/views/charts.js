@@ -16,7 +16,11 @@ function barCard(run, title, note, bars) {
 
 function classCard(run, { note, classes }) {
   const columns = [
-    { heading: "Class", kind: "name", cell: ({ label }) => h("a", { href: casesLink(run, { expected: label }) }, label) },
+    {
+      heading: "Class",
+      kind: "name",
+      cell: ({ label }) => h("a", { href: casesLink(run, { expected: label }) }, label),
+    },
     { heading: "Precision", cell: (row) => row.precision },
     { heading: "Recall", cell: (row) => row.recall },
     { heading: "F1", cell: (row) => row.f1 },
@@ -28,7 +32,8 @@ function classCard(run, { note, classes }) {
 function classifierCards(run, classifier) {
   return [
     barCard(run, "Confusions", "expected → answered, most frequent first", classifier.confusions),
-    classifier.matrix && card("Confusion matrix", "each column is the class that was answered", confusionMatrix(run, classifier.matrix)),
+    classifier.matrix &&
+      card("Confusion matrix", "each column is the class that was answered", confusionMatrix(run, classifier.matrix)),
     classCard(run, classifier),
   ];
 }

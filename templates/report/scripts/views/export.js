@@ -29,7 +29,12 @@ function embedded(format, text) {
 
 function linkToFile({ file }) {
   const link = h("a", { href: file }, file);
-  return h("p.empty", "This report is too large to hold a second copy of itself. Open ", link, ", which is beside this page.");
+  return h(
+    "p.empty",
+    "This report is too large to hold a second copy of itself. Open ",
+    link,
+    ", which is beside this page.",
+  );
 }
 
 export function drawExport({ formats, exports }, state) {

@@ -53,7 +53,12 @@ function flippersCard(report, history, state) {
     return result ? { ...bar, name: result.name, href: caseLink(result) } : bar;
   });
   const options = flippers.map(({ model }) => [model, model]);
-  const modelMenu = options.length > 1 && h("div", menu("Model", options, chosen.model, (model) => update({ model })));
+  const modelMenu =
+    options.length > 1 &&
+    h(
+      "div",
+      menu("Model", options, chosen.model, (model) => update({ model })),
+    );
   const note = `from one run of ${chosen.model} to the next`;
   return card("Cases that flip most", note, modelMenu, barList(chosen.bars, bars));
 }
@@ -85,8 +90,14 @@ export function drawHistory(report, state) {
     notices(history.notes),
     trendCard(history, history.pass_rate, { isWide: true }),
     history.versions.length > 0 && versionsCard(history),
-    h("div.cards.small", history.trends.map((trend) => trendCard(history, trend))),
-    h("div.cards", history.frontiers.map((frontier) => frontierCard(history, frontier))),
+    h(
+      "div.cards.small",
+      history.trends.map((trend) => trendCard(history, trend)),
+    ),
+    h(
+      "div.cards",
+      history.frontiers.map((frontier) => frontierCard(history, frontier)),
+    ),
     flippersCard(report, history, state),
     runsCard(history),
   );

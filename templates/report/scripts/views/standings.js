@@ -32,7 +32,11 @@ function totalsCard(report, { totals }) {
   const columns = [
     { heading: "Run", kind: "name", cell: (row) => runLink(report.runs[row.run]) },
     { heading: "Verdict", cell: (row) => plainBadge(row.status) },
-    { heading: "Pass rate (95% CI)", kind: "long", cell: (row) => [h("b", row.pass_rate), " ", h("small", row.interval)] },
+    {
+      heading: "Pass rate (95% CI)",
+      kind: "long",
+      cell: (row) => [h("b", row.pass_rate), " ", h("small", row.interval)],
+    },
     { heading: "Errored", cell: (row) => (row.errored ? badge("errored", row.errored) : "none") },
     { heading: "Mean score", cell: (row) => row.score },
     { heading: "Cost for each answered case", cell: (row) => row.cost },
@@ -58,7 +62,11 @@ function agreementCard(runs, rows) {
   const columns = [
     { heading: "Cases", kind: "name", cell: (alike) => h("b", count(alike.length, "case")) },
     ...runs.map((run, index) => ({ heading: run.variant, cell: ([first]) => outcome(first.statuses[index]) })),
-    { heading: "Share", kind: "picture", cell: (alike) => bar([{ status: "interval", share: alike.length / rows.length }]) },
+    {
+      heading: "Share",
+      kind: "picture",
+      cell: (alike) => bar([{ status: "interval", share: alike.length / rows.length }]),
+    },
   ];
   return card("Where they agree", "cases with the same outcomes", dataTable(runs[0], columns, patterns, 8));
 }
@@ -66,14 +74,23 @@ function agreementCard(runs, rows) {
 function resultCell(result) {
   if (!result) return "–";
   const text = result.attempts[result.telling_attempt].output || (result.reasons?.[0] ?? "");
-  return h(`a.cell.${result.status}`, { href: caseLink(result) }, statusIcon(result.status), h("span", clip(text, 140)));
+  return h(
+    `a.cell.${result.status}`,
+    { href: caseLink(result) },
+    statusIcon(result.status),
+    h("span", clip(text, 140)),
+  );
 }
 
 function gridCard(runs, rows, onlyDiffering) {
   const differing = rows.filter((row) => row.differs);
   const shown = onlyDiffering ? differing : [...differing, ...rows.filter((row) => !row.differs)];
   const onclick = () => update({ differ: onlyDiffering ? null : 1 });
-  const toggle = chip({ id: "differ", pressed: onlyDiffering, onclick }, "Only where they differ ", h("span", number(differing.length)));
+  const toggle = chip(
+    { id: "differ", pressed: onlyDiffering, onclick },
+    "Only where they differ ",
+    h("span", number(differing.length)),
+  );
   const columns = [
     { heading: "Case", cell: (row) => h("b", row.name) },
     ...runs.map((run, index) => ({ heading: run.variant, cell: (row) => resultCell(row.results[index]) })),

@@ -10,11 +10,11 @@ from msgspec import Struct
 from promptjury.common.values import count
 from promptjury.model.attempt import Attempt
 from promptjury.model.grades import AssertionResult, CallPair, JudgeCall, Leaf
-from promptjury.model.messages import Origin, Usage
+from promptjury.model.messages import Origin, ToolCall, Usage
 from promptjury.model.results import assertion_names
 from promptjury.reports import phrases
 from promptjury.reports.html.views.parts import dotted, short_score
-from promptjury.reports.html.views.timeline import Fork, Step
+from promptjury.reports.html.views.timeline import Fork, Step, with_sorted_keys
 from promptjury.reports.transcripts import call_text
 
 _ORIGINS = {"cache": "from the cache", "replay": "from a recording"}
@@ -167,9 +167,13 @@ def _assertion_facts(assertion: AssertionResult, at_baseline: str | None) -> str
 
 
 def _call_pair_view(pair: CallPair) -> CallPairView:
-    expected = call_text(pair.expected) if pair.expected else None
-    actual = call_text(pair.actual) if pair.actual else None
-    return CallPairView(pair.status, pair.allowed, expected, actual)
+    return CallPairView(pair.status, pair.allowed, _call_text(pair.expected), _call_text(pair.actual))
+
+
+def _call_text(call: ToolCall | None) -> str | None:
+    if call is None:
+        return None
+    return call_text(ToolCall(call.name, with_sorted_keys(call.arguments)))
 
 
 def judge_view(call: JudgeCall, title: str) -> JudgeView:

@@ -1,6 +1,7 @@
 """A transcript as the steps of a timeline, and the place where two of them part."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -21,6 +22,13 @@ class Step(Struct, omit_defaults=True):
     is_error: bool = False
 
 
+class StepPair(Struct):
+    """The indexes of two steps that stand for each other."""
+
+    baseline: int
+    head: int
+
+
 class Fork(Struct, omit_defaults=True):
     """Where the baseline's timeline and this change's part."""
 
@@ -29,6 +37,8 @@ class Fork(Struct, omit_defaults=True):
     baseline_call: int | None = None
     """The index of each side's first tool call that the other side does not make at that point."""
     head_call: int | None = None
+    pairs: list[StepPair] = []
+    """The later steps whose words can be compared."""
 
 
 def has_timeline(attempt: Attempt) -> bool:
@@ -75,15 +85,15 @@ def _take_call(unanswered: list[tuple[str | None, Step]], call_id: str | None) -
 
 def _call_step(call: ToolCall) -> Step:
     result = None if call.result is None else as_text(call.result)
-    return Step("call", as_text(_with_sorted_keys(call.arguments)), call.name, result)
+    return Step("call", as_text(with_sorted_keys(call.arguments)), call.name, result)
 
 
-def _with_sorted_keys(value: Any) -> Any:
+def with_sorted_keys(value: Any) -> Any:
     """The order of a call's arguments means nothing, so it must not show as a difference."""
     if isinstance(value, dict):
-        return {key: _with_sorted_keys(value[key]) for key in sorted(value)}
+        return {key: with_sorted_keys(value[key]) for key in sorted(value)}
     if isinstance(value, list):
-        return [_with_sorted_keys(item) for item in value]
+        return [with_sorted_keys(item) for item in value]
     return value
 
 
@@ -97,7 +107,19 @@ def find_fork(baseline: list[Step], head: list[Step]) -> Fork:
         fork.baseline_call = list(baseline_calls)[shared_calls]
     if shared_calls < len(head_calls):
         fork.head_call = list(head_calls)[shared_calls]
+    fork.pairs = _pair_steps(baseline, head, fork.shared_steps)
     return fork
+
+
+def _pair_steps(baseline: list[Step], head: list[Step], start: int) -> list[StepPair]:
+    """Lines the steps up by their speaker or their tool."""
+    old = [(step.kind, step.tool) for step in baseline[start:]]
+    new = [(step.kind, step.tool) for step in head[start:]]
+    pairs = []
+    for old_start, new_start, length in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+        for offset in range(start, start + length):
+            pairs.append(StepPair(old_start + offset, new_start + offset))
+    return pairs
 
 
 def _calls(steps: list[Step]) -> dict[int, tuple[str | None, str]]:
