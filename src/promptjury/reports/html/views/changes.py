@@ -61,6 +61,7 @@ class PreferenceTotals(Struct, kw_only=True):
 
 class Changes(Struct, kw_only=True):
     outcome: str
+    """Where the outcome is unknown, as in results from the first release, this is the comparison's status."""
     title: str
     reason: str
     counts: list[ChangeCount]
@@ -77,7 +78,7 @@ def changes(run: Run) -> Changes | None:
     if comparison is None or comparison.exempt:
         return None
     return Changes(
-        outcome=comparison.outcome,
+        outcome=comparison.status if comparison.outcome == "unknown" else comparison.outcome,
         title=_TITLES[comparison.outcome].format(phrases.baseline_name(comparison)),
         reason=phrases.sentence(comparison.reason) if comparison.reason else "",
         counts=change_counts(comparison),

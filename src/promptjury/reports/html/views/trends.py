@@ -113,9 +113,9 @@ class Trends:
 
     def pass_rate(self) -> Trend:
         """Over the graded cases, so that an outage does not look like a worse prompt."""
-        note = f"of the graded cases in {count(len(self._history.runs), 'run')}. A dashed line starts a prompt version."
+        note = f"over {count(len(self._history.runs), 'run')}. A dashed line starts a prompt version."
         if any(run.errored for run in self._history.runs):
-            note += " A hollow dot is a run with errors."
+            note += " A hollow dot is a run whose errored cases are left out."
         return self._trend("Pass rate", note, "percent", _graded_pass_rate)
 
     def others(self) -> list[Trend]:
