@@ -5,7 +5,6 @@ import io
 import json
 
 import pytest
-import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.versions import write_draft
@@ -76,18 +75,88 @@ SUITE = {
 }
 
 
-@settings(reusing_fixtures, max_examples=400)
-@given(st.data(), values)
-def test_any_value_anywhere_in_a_suite(project, data, value):
+AGENT = {
+    "prompt": [
+        {"label": "a", "messages": [{"role": "user", "content": [{"type": "text", "text": "{{q}}"}]}, "{{history}}"]},
+        {"label": "b", "template": "Hi", "tools": "{{tools}}", "model": [{"model": "local/m", "parameters": {}}]},
+        {"label": "c", "command": ["true"], "tools": [{"name": "t", "parameters": {}, "returns": "{{arguments.a}}"}]},
+    ],
+    "conversation": {"turns": "case.turns"},
+    "dataset": [{"file": "data/*.json", "select": "rows"}],
+    "cases": [{"q": "ok", "turns": ["Hi"], "history": [], "tools": [{"name": "t"}], "text": "data/rows.json"}],
+    "files": ["text"],
+    "transform": "output",
+    "assertions": [
+        {"use": "data/checks.yaml", "label": "fine", "turn": 1},
+        {"type": "group", "assertions": [{"type": "contains", "value": "{{q}}"}]},
+    ],
+    "known_failures": [{"id": "a", "reason": "Later."}],
+    "verdict": {"regression": {"critical": "q == 'ok'"}},
+}
+ROW = {"id": "a", "q": "ok", "turns": ["Hi"], "history": [], "tools": []}
+
+
+@pytest.fixture
+def datasets(project):
     project.write("evals/datasets/words/1.0.0/cases.jsonl", '{"q": "ok"}')
-    holder = suite = json.loads(json.dumps(SUITE))
+    project.write("evals/data/rows.json", {"rows": [ROW]})
+    project.write("evals/data/checks.yaml", [{"type": "is_json", "label": "fine"}])
+
+
+@pytest.mark.usefixtures("datasets")
+@pytest.mark.parametrize("sound", [SUITE, AGENT], ids=["prompt", "agent"])
+def test_the_suites_that_are_fuzzed_start_out_valid(project, sound):
+    project.write("evals/s.eval.yaml", sound)
+    assert [each for each in promptjury.validate() if each.stops_run] == []
+
+
+def with_one_value_replaced(sound, data, value):
+    holder = whole = json.loads(json.dumps(sound))
     while True:
         key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
-        if not isinstance(holder[key], dict | list) or data.draw(st.integers(0, 4)) == 4:
+        if not isinstance(holder[key], dict | list) or not holder[key] or data.draw(st.integers(0, 4)) == 4:
             break
         holder = holder[key]
     holder[key] = value
-    project.write("evals/s.eval.yaml", yaml.safe_dump(suite).encode())
+    return whole
+
+
+@pytest.mark.usefixtures("datasets")
+@pytest.mark.parametrize("sound", [SUITE, AGENT], ids=["prompt", "agent"])
+@settings(reusing_fixtures, max_examples=300)
+@given(st.data(), values)
+def test_any_value_anywhere_in_a_suite(project, sound, data, value):
+    project.write("evals/s.eval.yaml", with_one_value_replaced(sound, data, value))
+    assert_explained(promptjury.validate())
+
+
+TEMPLATE = {"lc": 1, "id": ["PromptTemplate"], "kwargs": {"template": "{q}", "template_format": "f-string"}}
+PROMPT_FILES = [
+    {"system": "Hi", "messages": [{"role": "user", "content": "{{q}}"}, {"role": "assistant", "tool_calls": []}]},
+    {
+        "lc": 1,
+        "id": ["ChatPromptTemplate"],
+        "kwargs": {"messages": [{"id": ["HumanMessagePromptTemplate"], "kwargs": {"prompt": TEMPLATE}}]},
+    },
+    {"_type": "prompt", "template_path": None, "template": "{q}"},
+    [["system", "Hi"], ["placeholder", "{history}"]],
+]
+
+
+@settings(reusing_fixtures, max_examples=200)
+@given(st.sampled_from(PROMPT_FILES), st.data(), values)
+def test_any_value_anywhere_in_a_prompt_file(project, sound, data, value):
+    project.write("evals/p.json", with_one_value_replaced(sound, data, value))
+    project.suite(prompt={"file": "p.json"})
+    assert_explained(promptjury.validate())
+
+
+@pytest.mark.parametrize("name", ["p.prompty", "p.yaml", "p.jsonl", "p.toml", "p.mustache"])
+@settings(reusing_fixtures, max_examples=40)
+@given(noise)
+def test_any_prompt_file(project, name, text):
+    project.write(f"evals/{name}", text.encode())
+    project.suite(prompt={"file": name})
     assert_explained(promptjury.validate())
 
 

@@ -6,7 +6,7 @@ from promptjury.grading.bindings import ANSWER
 from promptjury.grading.calibration import calibration_problems
 from promptjury.grading.context import Context
 from promptjury.grading.definitions import models_in
-from promptjury.grading.inspection import inspect, inspect_without_case
+from promptjury.grading.inspection import inspect, inspect_without_case, reads_only_its_templates
 from promptjury.grading.json_schema import Schema
 from promptjury.grading.metric import PlannedRequest
 from promptjury.grading.preview import preview_context
@@ -30,6 +30,11 @@ class AssertionChecks:
         self._schema = Schema(suite.prompt.output_schema) if suite.prompt.output_schema else None
         self._shared = [(spec, Assertion(spec.definition, templated=True)) for spec in suite.assertions]
         self._any_shared_counts = any(assertion.common.weight for _, assertion in self._shared)
+        self._texts_tried: dict[Assertion, set[tuple[object, ...]]] = {
+            assertion: set()
+            for _, assertion in self._shared
+            if reads_only_its_templates(assertion) and "case" not in assertion.variables
+        }
         self._kinds_asked: set[object] = set()
 
     def check_suite(self) -> None:
@@ -49,12 +54,25 @@ class AssertionChecks:
         own = [(spec, Assertion(spec.definition)) for spec in case.assertions]
         if not self._any_shared_counts and not any(assertion.common.weight for _, assertion in own):
             self._refuse_unchecked(case, has_assertions=bool(own or self._shared))
-        context = preview_context(self._suite, case, rendered, self._schema)
-        for spec, assertion in self._shared:
-            self._try(spec, assertion, case, context)
-        for spec, assertion in own:
+        for spec, _ in own:
             self._check_has_a_model(spec)
-            self._try(spec, assertion, case, context)
+        untried = [(spec, each) for spec, each in self._shared if self._is_untried(each, case)] + own
+        if untried:
+            context = preview_context(self._suite, case, rendered, self._schema)
+            for spec, assertion in untried:
+                self._try(spec, assertion, case, context)
+
+    def _is_untried(self, assertion: Assertion, case: Case) -> bool:
+        """Most assertions only fill in a field or two. Once they have worked with some texts, they will again."""
+        tried = self._texts_tried.get(assertion)
+        if tried is None:
+            return True
+        texts = tuple([case.fields.get(name) for name in assertion.variables])
+        if not all(type(text) is str for text in texts):
+            return True
+        is_new = texts not in tried
+        tried.add(texts)
+        return is_new
 
     def _refuse_unchecked(self, case: Case, *, has_assertions: bool) -> None:
         if has_assertions:
@@ -86,6 +104,7 @@ class AssertionChecks:
         except Overrun:
             raise
         except Problem as unfilled:
+            self._texts_tried.pop(assertion, None)  # so that each case with the same mistake is reported
             self._report_unfilled(unfilled, spec, assertion, case)
             return
         for problem in inspection.errors:
