@@ -76,9 +76,10 @@ def simulate(calls, accepts, retry_after=1, latency=0.002):
         return runner.run(run())
 
 
-@pytest.mark.parametrize("rate", [2, 10, 20, 50])
-def test_a_limit_that_allows_no_burst_is_nearly_all_used(rate):
-    seconds, _ = simulate(rate * 30, Bucket(rate, burst=1))
+@pytest.mark.parametrize("latency", [0.002, 0.2])
+@pytest.mark.parametrize("rate", [2, 20, 50])
+def test_a_limit_that_allows_no_burst_is_nearly_all_used(rate, latency):
+    seconds, _ = simulate(rate * 30, Bucket(rate, burst=1), latency=latency)
     assert seconds <= 30 * 1.2
 
 

@@ -28,9 +28,13 @@ from promptjury.providers.errors import CallError
 )
 def test_a_plain_call_sends_nothing_unasked(call, wire, protocol, path, header, fields):
     reply, body = call(protocol)
-    assert (wire.seen[0].path, body.keys()) == (path, fields)
+    assert wire.seen[0].path == path
+    assert body.keys() == fields
     assert wire.seen[0].headers[header].removeprefix("Bearer ") == KEY
-    assert (reply.text, reply.finish_reason, reply.retries, reply.fault) == ("Mars", "stop", 0, None)
+    assert reply.text == "Mars"
+    assert reply.finish_reason == "stop"
+    assert reply.retries == 0
+    assert reply.fault is None
     counted = {"ollama": Usage(100, 30), "converse": Usage(100, 30, 40)}
     assert reply.usage == counted.get(protocol, Usage(100, 30, 40, 0, 10))
     assert reply.latency_ms >= 1
@@ -90,13 +94,15 @@ def test_common_parameters_reach_the_right_field(call, protocol, expected):
 )
 def test_other_parameters_pass_through_beside_the_schema(call, protocol, parameters, path, value, ours):
     _, body = call(protocol, ask(parameters=parameters, output_schema=CLOSED))
-    assert (dig(body, path), dig(body, ours)) == (value, CLOSED)
+    assert dig(body, path) == value
+    assert dig(body, ours) == CLOSED
 
 
 @every_protocol
 def test_thinking_is_kept_apart(call, protocol):
     reply, _ = call(protocol, answer=spelt(protocol, "Oslo", thinking="maybe Bergen"))
-    assert (reply.text, reply.thinking) == ("Oslo", "maybe Bergen")
+    assert reply.text == "Oslo"
+    assert reply.thinking == "maybe Bergen"
 
 
 @every_protocol
@@ -104,7 +110,8 @@ def test_a_tool_call_beside_thinking_is_seen(call, protocol):
     answer = spelt(protocol, None, thinking="look it up", call="weather")
     reply, body = call(protocol, ask(tools=(WEATHER, Tool("clock"))), answer)
     assert [(each.name, each.arguments) for each in reply.tool_calls] == [("weather", ARGUMENTS)]
-    assert (reply.finish_reason, reply.fault) == ("tool_calls", None)
+    assert reply.finish_reason == "tool_calls"
+    assert reply.fault is None
     assert json.dumps(WEATHER.parameters) in json.dumps(body.get("toolConfig", body)["tools"])
 
 
@@ -181,7 +188,8 @@ def test_refusals_keep_their_words(call):
     }
     for protocol, answer in answers.items():
         reply, _ = call(protocol, answer=checked_reply(protocol, answer))
-        assert (reply.text, reply.finish_reason) == ("No.", "refusal")
+        assert reply.text == "No."
+        assert reply.finish_reason == "refusal"
 
 
 def test_filtered_replies_hold_nothing_to_grade(call):
@@ -212,7 +220,8 @@ def test_replies_that_broke_off_are_not_graded(call):
 def test_commentary_is_not_the_answer(call):
     output = [response_message(output_text("Let me see."), phase="commentary"), response_message(output_text("Mars"))]
     reply, _ = call("responses", answer=checked_reply("responses", spelt("responses") | {"output": output}))
-    assert (reply.text, reply.thinking) == ("Mars", "Let me see.")
+    assert reply.text == "Mars"
+    assert reply.thinking == "Let me see."
 
 
 @pytest.mark.parametrize(
@@ -301,7 +310,9 @@ def test_azure_takes_its_endpoint_and_the_older_route(call, wire):
 def test_the_hosts_dialects_are_read(call):
     chunks = [{"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}, {"type": "text", "text": "Ma"}]
     mistral, _ = call("chat", answer=chat(chunks, "model_length"), type="mistral")
-    assert (mistral.text, mistral.thinking, mistral.finish_reason) == ("Ma", "hm", "length")
+    assert mistral.text == "Ma"
+    assert mistral.thinking == "hm"
+    assert mistral.finish_reason == "length"
     counts = {"prompt_tokens": 9, "completion_tokens": 2}
     apart = counts | {"total_tokens": 16, "completion_tokens_details": {"reasoning_tokens": 5}}
     assert call("chat", answer=chat(usage=apart), type="xai")[0].usage == Usage(9, 7, reasoning_tokens=5)
@@ -325,7 +336,8 @@ def test_models_are_listed(wire, monkeypatch, kind, path, listing):
     monkeypatch.setenv("THE_KEY", KEY)
     target = provider(type=kind, base_url=wire.url, api_key_env="THE_KEY")
     wire.script(listing, Answer(401, f"bad key {KEY}"), "hello")
-    assert (list_models(target), wire.seen[0].path) == (["a", "b"], path)
+    assert list_models(target) == ["a", "b"]
+    assert wire.seen[0].path == path
     with pytest.raises(CallError, match=r"HTTP 401: bad key \[hidden\]; check the key in THE_KEY"):
         list_models(target)
     with pytest.raises(CallError, match="no list of models"):

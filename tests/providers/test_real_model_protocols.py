@@ -33,7 +33,8 @@ def test_a_conversation_with_a_document_is_answered_and_counted(real, tmp_path):
 
 def test_the_token_cap_cuts_the_reply(real):
     reply = complete(real, ask("Write a long story about a fox.", MODEL, parameters=SHORT | {"max_tokens": 16}))
-    assert (reply.finish_reason, reply.usage.output_tokens) == ("length", 16)
+    assert reply.finish_reason == "length"
+    assert reply.usage.output_tokens == 16
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,9 @@ def numbered(count):
 def test_a_transient_fault_costs_one_retry(wire, fault):
     wire.script(fault, chat())
     reply = complete(compatible(wire))
-    assert (reply.text, reply.retries, len(wire.seen)) == ("Mars", 1, 2)
+    assert reply.text == "Mars"
+    assert reply.retries == 1
+    assert len(wire.seen) == 2
 
 
 def test_a_fifth_of_all_attempts_failing_loses_nothing(wire):
@@ -112,7 +114,8 @@ def test_what_cannot_improve_is_not_retried(wire, answer, words):
     ids=["seconds", "milliseconds", "body", "date"],
 )
 def test_a_call_never_returns_before_it_was_asked_to(wire, asking):
-    times, waits = [], []
+    times = []
+    waits = []
 
     def respond(seen):
         times.append(time.monotonic())
@@ -202,7 +205,8 @@ def test_a_dead_endpoint_is_stopped():
 def test_a_server_that_fails_everything_is_stopped(wire):
     wire.script(Answer(500, "down"))
     results = complete_all(compatible(wire, max_retries=0), numbered(200), in_flight=1)
-    assert (len(wire.seen), type(results[-1])) == (20, Halted)
+    assert len(wire.seen) == 20
+    assert type(results[-1]) == Halted
 
 
 @pytest.mark.parametrize("status", [400, 403, 500])
@@ -226,7 +230,8 @@ def test_a_cancelled_call_ends_at_once_and_its_connection_by_the_timeout(wire):
     wire.script(HANG)
 
     async def run():
-        call = asyncio.create_task((target := compatible(wire, timeout=1)).complete(ask()))
+        target = compatible(wire, timeout=1)
+        call = asyncio.create_task(target.complete(ask()))
         while not wire.seen:
             await asyncio.sleep(0.01)
         call.cancel()

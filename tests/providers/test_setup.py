@@ -54,7 +54,8 @@ def test_an_entry_survives_being_stored():
 def test_names_settle_types():
     entries = {"gemini": ProviderConfig(concurrency=2), "mine": ProviderConfig(model="m")}
     settled = open_provider("gemini", entries, Path()).config
-    assert (settled.type, settled.concurrency) == ("google", 2)
+    assert settled.type == "google"
+    assert settled.concurrency == 2
     with pytest.raises(Problem, match="`mine` has no `type`"):
         open_provider("mine", entries, Path())
     with pytest.raises(Problem, match="Did you mean `openai`"):

@@ -87,7 +87,8 @@ def with_arguments(arguments):
 def test_whatever_is_replied_can_be_stored(wire):
     wire.script(with_arguments('{"\\ud800": NaN, "big": 1e999}') | {"usage": {"prompt_tokens": "many"}})
     reply = complete(compatible(wire))
-    assert (reply.text, reply.tool_calls[0].arguments) == ("a\ufffdb", {"\ufffd": None, "big": None})
+    assert reply.text == "a\ufffdb"
+    assert reply.tool_calls[0].arguments == {"\ufffd": None, "big": None}
     assert msgspec.json.decode(msgspec.json.encode(reply), type=type(reply)) == reply
     wire.script(with_arguments("[" * 200 + "]" * 200))
     with pytest.raises(CallError, match="nested more than 100"):
@@ -124,7 +125,8 @@ def test_a_key_that_is_echoed_is_hidden(wire, monkeypatch, entry):
     with pytest.raises(CallError) as failure:
         complete(target)
     assert key in f"{wire.seen[0].headers} {wire.seen[0].path}"
-    assert (reply.text, reply.thinking) == ("got [hidden]", "[hidden]")
+    assert reply.text == "got [hidden]"
+    assert reply.thinking == "[hidden]"
     assert "sk-c" not in f"{failure.value} {target.endpoint}"
 
 

@@ -21,13 +21,15 @@ def free_port():
 @pytest.fixture(scope="session")
 def ollama(tmp_path_factory):
     """The base URL, without a path, of a server that has the models `smollm2` and `minilm`."""
-    if not (program := shutil.which("ollama")):
+    program = shutil.which("ollama")
+    if not program:
         pytest.skip("`ollama` is not on PATH; .ci/run installs it")
     models = Path(os.environ.get("OLLAMA_MODELS") or Path.home() / ".ollama/models")
     for name in (MODEL, EMBEDDING_MODEL):
         if not any(models.glob(f"manifests/*/library/{name}/latest")):
             pytest.skip(f"the model {name} is not in {models}; .ci/run creates it")
-    home, port = tmp_path_factory.mktemp("ollama"), free_port()
+    home = tmp_path_factory.mktemp("ollama")
+    port = free_port()
     settings = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_MODELS": str(models), "HOME": str(home)}
     # Pruning at start-up would race with another server that shares the folder.
     environment = os.environ | settings | {"OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1"}

@@ -63,12 +63,14 @@ class WireServer:
     """`respond` maps what was seen to an Answer, a JSON body, or RESET, HANG, ENDLESS or CUT. It may be async."""
 
     def __init__(self, tls=None):
-        self.seen, self.hung_up = [], threading.Event()
+        self.seen = []
+        self.hung_up = threading.Event()
         self.respond = lambda seen: chat()
         self._socket = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self.port = self._socket.getsockname()[1]
         self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.port}"
-        self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
+        self._loop = asyncio.new_event_loop()
+        self._closing = asyncio.Event()
         self._thread = threading.Thread(target=self._run, args=(tls,), daemon=True)
         self._thread.start()
 

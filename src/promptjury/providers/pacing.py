@@ -61,7 +61,9 @@ class Pacer:
         """Since the gap was last narrowed."""
         self._widened_after = 0
         """The number of the last call that went out before the gap was widened."""
-        self._calm_since = Turn(0, 0)
+        self._calm_since = 0.0
+        self._calm_calls = 0
+        """The calls that waited out the gap since it changed or a call was refused. Only these put it to the test."""
 
     async def wait_for_turn(self) -> Turn:
         if self._gap or self._queue.locked():
@@ -83,9 +85,9 @@ class Pacer:
         if follows_a_refusal:
             self._pause = min(max(self._pause, self._gap) * 1.5, LONGEST_GAP)
         else:
-            self._widen(turn)
+            self._widen()
             self._pause = self._gap * max(self._step, SHORTEST_PAUSE)
-        self._calm_since = Turn(self._last_turn.number, now())
+        self._restart_calm()
         self._refusal_came.set()
 
     def stop_pacing(self) -> None:
@@ -102,11 +104,13 @@ class Pacer:
         self._step = LARGEST_STEP
         self._widenings = 1
         self._widened_after = self._last_turn.number
-        self._calm_since = Turn(self._last_turn.number, now())
+        self._restart_calm()
 
     async def _wait_out_gap(self) -> None:
         if self._gap and self._has_been_calm():
             self._narrow()
+        if self._next_time() > now():
+            self._calm_calls += 1
         while (remaining := self._next_time() - now()) > 0:
             self._refusal_came.clear()
             with suppress(TimeoutError):
@@ -120,13 +124,19 @@ class Pacer:
     def _has_been_calm(self) -> bool:
         """Whether the gap has gone long enough with no refusal. The smaller the step, the longer that takes."""
         share = (SMALLEST_STEP / self._step) ** 2
-        unanswered = self._refusal_seconds / self._gap
-        calls = self._last_turn.number - self._calm_since.number - int(unanswered)
-        seconds = now() - self._calm_since.time
-        return calls >= max(STEADY_CALLS * share, FEWEST_CALLS) and seconds >= STEADY_SECONDS * share
+        has_calls = self._accepted_calls() >= max(STEADY_CALLS * share, FEWEST_CALLS)
+        return has_calls and now() - self._calm_since >= STEADY_SECONDS * share
 
-    def _widen(self, refused: Turn) -> None:
-        is_still_too_fast = self._widenings > 0 and refused.number - self._calm_since.number <= FEWEST_CALLS
+    def _accepted_calls(self) -> int:
+        """The calm calls, less the latest ones, whose refusals could still be on their way."""
+        return self._calm_calls - int(self._refusal_seconds / self._gap)
+
+    def _restart_calm(self) -> None:
+        self._calm_since = now()
+        self._calm_calls = 0
+
+    def _widen(self) -> None:
+        is_still_too_fast = self._widenings > 0 and self._accepted_calls() <= FEWEST_CALLS
         self._resize_step(grow=is_still_too_fast)
         self._gap = min(self._gap * (1 + self._step), LONGEST_GAP)
         self._widenings += 1
@@ -138,7 +148,7 @@ class Pacer:
         self._resize_step(grow=self._widenings == 0)
         self._gap /= 1 + self._step
         self._widenings = 0
-        self._calm_since = Turn(self._last_turn.number, now())
+        self._restart_calm()
         if self._gap < SHORTEST_GAP:
             self.stop_pacing()
 
