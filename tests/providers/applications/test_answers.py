@@ -204,3 +204,11 @@ def test_a_transcript_that_cannot_be_read_is_an_error(reply_to):
 def test_a_command_that_prints_null_is_an_error(tmp_path):
     (result,) = complete_all(provider(tmp_path, type="command", command=["echo", "null"]), [CASE])
     assert "the answer is null" in str(result)
+
+
+@pytest.mark.parametrize(
+    "text", ["{'output': 'Venus', 'metadata': 'Mars'}", "{ metadata: 'Mars', output: 'Venus' }", '{"error": "time']
+)
+def test_an_envelope_that_is_not_json_is_an_error(reply_to, text):
+    with pytest.raises(Rejected, match="not valid JSON"):
+        reply_to(text)

@@ -361,3 +361,9 @@ def test_a_json_log_line_of_a_persistent_command_gives_no_case_anothers_answer(t
     target = provider(tmp_path, type="command", command=["sh", "-c", script], persistent=True)
     results = complete_all(target, [case(), case()], in_flight=1)
     assert [type(result) for result in results] == [Rejected, Rejected]
+
+
+def test_a_long_stack_does_not_hide_the_error_before_it(app):
+    source = "def answer(given): sys.exit('Cannot find module' + '\\n    at load (node:internal)' * 200 + '\\nNode.js')"
+    with pytest.raises(Rejected, match="Cannot find module"):
+        complete(app("command", source), case())

@@ -1,5 +1,6 @@
 """From whatever an application answers to a reply that can be graded."""
 
+import re
 from decimal import Decimal, InvalidOperation
 from typing import Any, cast
 
@@ -16,6 +17,8 @@ from promptjury.providers.message_forms import FormError, read_messages, read_to
 from promptjury.providers.replies import parse_json, read_usage, storable_value
 
 _LARGEST_COST = 10**9
+_BROKEN_ENVELOPE = re.compile(r"""\s*\{(.{0,2000}?,)?\s*["']?(output|error)["']?\s*:""", re.DOTALL)
+"""An envelope that was cut off, or printed as Python or JavaScript shows an object."""
 
 
 class AnswerReader:
@@ -31,6 +34,8 @@ class AnswerReader:
         answer = parse_json(text)
         if answer is MISSING and looks_like_a_stream(text):
             return self.read_stream(text, request)
+        if answer is MISSING and _BROKEN_ENVELOPE.match(text):
+            raise Fault(Cause.REJECTED, f"the answer is not valid JSON; write it with a JSON library: {text}")
         return self._read_value(answer, text, request)
 
     def read_json(self, text: str, request: Request) -> Reply:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,6 +18,8 @@ SHOWN_CHARACTERS = 1000
 DRAIN_SECONDS = 1.0
 _STDIN = 0
 _STDOUT = 1
+_STACK_FRAME = re.compile(r"^\s+at .*\n", re.MULTILINE)
+"""Node and Java print the error first, and its stack would push it out of the end of the log."""
 
 OutputHandler = Callable[[bytes], None]
 
@@ -112,7 +115,8 @@ class Child(asyncio.SubprocessProtocol):
 
     def with_log(self, message: str) -> str:
         # Secrets are hidden before the log is cut, because cutting could leave half of one.
-        log = hide_secrets_in_error(self._log.decode(errors="replace")).strip()
+        log = hide_secrets_in_error(self._log.decode(errors="replace"))
+        log = _STACK_FRAME.sub("", log).strip()
         if len(log) > SHOWN_CHARACTERS:
             log = "…" + log[-SHOWN_CHARACTERS:]
         return f"{message}: {log}" if log else message
