@@ -164,3 +164,16 @@ def grade(self, context):
     ]
     project.suite(cases=cases, assertions=None)
     assert project.process("run").statuses == ["passed", "passed"]
+
+
+def test_a_plugin_may_grade_a_long_output_by_a_built_in_type(project):
+    plugin(
+        project,
+        """
+def grade(self, context):
+    from promptjury import evaluate
+    return Grade(evaluate(context.output * 50_000, {"type": "contains", "value": "ok"}).passed, "it has ok")
+""",
+    )
+    project.suite(assertions=[{"type": "own"}])
+    assert project.process("run").statuses == ["passed"]

@@ -170,7 +170,7 @@ class Assertion:
         if score is None and status == "completed":
             score = 100.0 if grade.passed else 0.0
         threshold = None
-        if isinstance(metric, ScoredMetric) and not metric.negate:
+        if metric and not metric.negate:
             threshold = metric.lowest_passing_score
         return AssertionResult(
             id=self.id,
@@ -179,7 +179,7 @@ class Assertion:
             status=status,
             passed=grade.passed,
             score=score,
-            graded=grade.score is not None or issubclass(self.metric_class, ScoredMetric),
+            graded=grade.score is not None or threshold is not None or issubclass(self.metric_class, ScoredMetric),
             threshold=threshold,
             weight=self.common.weight,
             reason=grade.reason,

@@ -64,6 +64,11 @@ class Metric(CommonKeys):
         """Whether a pass says that something is not in the output, which a cut-off reply cannot show."""
         return self.negate
 
+    @property
+    def lowest_passing_score(self) -> float | None:
+        """The threshold, where one decides."""
+        return None
+
     # The rest is asked before any call, so the context has no output yet.
 
     def lacks(self, context: Context) -> Problem | None:
@@ -90,7 +95,6 @@ class ScoredMetric(Metric):
 
     @property
     def lowest_passing_score(self) -> float | None:
-        """None where something other than the threshold decides."""
         return self.threshold
 
     def grade_by_score(self, score: float, subject: str) -> Grade:

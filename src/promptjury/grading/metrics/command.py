@@ -19,6 +19,10 @@ class Command(CodeKeys, Metric):
 
     threshold: ScoreBound | None = Field(None, description="The lowest score that passes, from 0 to 100.")
 
+    @property
+    def lowest_passing_score(self) -> float | None:
+        return self.threshold
+
     async def grade(self, context: Context) -> Grade:
         answer = await self.run(context)
         fields = answer if isinstance(answer, dict) else {"passed": answer}

@@ -48,6 +48,10 @@ class Group(Metric):
             raise ValueError("every assertion in this group has a weight of 0, so it cannot fail. Give one a weight.")
         return self
 
+    @property
+    def lowest_passing_score(self) -> float | None:
+        return self.threshold
+
     def grade(self, context: Context) -> Grade:
         raise Unavailable("a group is graded through its assertions; pass it to `evaluate`")
 
