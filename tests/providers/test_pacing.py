@@ -90,10 +90,11 @@ def test_a_limit_that_allows_a_burst_is_all_used_and_most_calls_go_through_at_on
     assert refusals < rate * 10 / 3
 
 
-def test_stray_refusals_cost_only_their_own_retries():
+@pytest.mark.parametrize(("share", "slowdown"), [(0.2, 1.25), (0.3, 1.7)])
+def test_stray_refusals_cost_little_more_than_their_own_retries(share, slowdown):
     calm, _ = simulate(1600, lambda time: True, latency=0.2)
-    troubled, _ = simulate(1600, lambda time: random.random() > 0.2, retry_after=None, latency=0.2)
-    assert troubled <= calm * 1.25
+    troubled, _ = simulate(1600, lambda time: random.random() > share, retry_after=None, latency=0.2)
+    assert troubled <= calm * slowdown
 
 
 def test_the_full_pace_returns_after_an_outage():

@@ -206,7 +206,7 @@ def test_a_server_that_fails_everything_is_stopped(wire):
     wire.script(Answer(500, "down"))
     results = complete_all(compatible(wire, max_retries=0), numbered(200), in_flight=1)
     assert len(wire.seen) == 20
-    assert type(results[-1]) == Halted
+    assert isinstance(results[-1], Halted)
 
 
 @pytest.mark.parametrize("status", [400, 403, 500])

@@ -1,6 +1,6 @@
 """Finding the rate that a provider allows, from its refusals.
 
-Calls go out freely until half of a stretch of them is refused. From then on they are spaced. A refusal widens the gap
+Calls go out freely until most of a stretch of them is refused. From then on they are spaced. A refusal widens the gap
 between them, and a stretch with no refusal narrows it. The step grows while the gap keeps moving one way, and shrinks
 when it turns, so the gap soon settles just above the provider's limit.
 """
@@ -10,7 +10,7 @@ from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
-FLOOD_REFUSALS = 10
+FLOOD_REFUSALS = 12
 FLOOD_CALLS = 20
 """Pacing starts when FLOOD_REFUSALS of this many calls in a row are refused."""
 
@@ -26,7 +26,8 @@ STEADY_CALLS = 12
 FEWEST_CALLS = 3
 """A limiter that allows no burst refuses every second call that is too early, so fewer calls prove nothing."""
 MOST_WIDENINGS = 10
-"""If so many in a row do not end the refusals, the pace is not their cause."""
+MOST_RETREAT = 2
+"""The pace is not the cause of refusals that outlast so many widenings, or so many times a gap that has held."""
 SHORTEST_PAUSE = 0.25
 """As a share of the gap."""
 
@@ -59,9 +60,10 @@ class Pacer:
         self._step = LARGEST_STEP
         self._widenings = 0
         """Since the gap was last narrowed."""
+        self._narrowest_held = LONGEST_GAP
         self._widened_after = 0
         """The number of the last call that went out before the gap was widened."""
-        self._calm_since = 0.0
+        self._calm_since = Turn(0, 0)
         self._calm_calls = 0
         """The calls that waited out the gap since it changed or a call was refused. Only these put it to the test."""
 
@@ -85,7 +87,7 @@ class Pacer:
         if follows_a_refusal:
             self._pause = min(max(self._pause, self._gap) * 1.5, LONGEST_GAP)
         else:
-            self._widen()
+            self._widen(turn)
             self._pause = self._gap * max(self._step, SHORTEST_PAUSE)
         self._restart_calm()
         self._refusal_came.set()
@@ -103,6 +105,7 @@ class Pacer:
         self._pause = FIRST_GAP
         self._step = LARGEST_STEP
         self._widenings = 1
+        self._narrowest_held = LONGEST_GAP
         self._widened_after = self._last_turn.number
         self._restart_calm()
 
@@ -124,27 +127,25 @@ class Pacer:
     def _has_been_calm(self) -> bool:
         """Whether the gap has gone long enough with no refusal. The smaller the step, the longer that takes."""
         share = (SMALLEST_STEP / self._step) ** 2
-        has_calls = self._accepted_calls() >= max(STEADY_CALLS * share, FEWEST_CALLS)
-        return has_calls and now() - self._calm_since >= STEADY_SECONDS * share
-
-    def _accepted_calls(self) -> int:
-        """The calm calls, less the latest ones, whose refusals could still be on their way."""
-        return self._calm_calls - int(self._refusal_seconds / self._gap)
+        unanswered = int(self._refusal_seconds / self._gap)  # their refusals could still be on the way
+        has_calls = self._calm_calls - unanswered >= max(STEADY_CALLS * share, FEWEST_CALLS)
+        return has_calls and now() - self._calm_since.time >= STEADY_SECONDS * share
 
     def _restart_calm(self) -> None:
-        self._calm_since = now()
+        self._calm_since = Turn(self._last_turn.number, now())
         self._calm_calls = 0
 
-    def _widen(self) -> None:
-        is_still_too_fast = self._widenings > 0 and self._accepted_calls() <= FEWEST_CALLS
+    def _widen(self, refused: Turn) -> None:
+        is_still_too_fast = self._widenings > 0 and refused.number - self._calm_since.number <= FEWEST_CALLS
         self._resize_step(grow=is_still_too_fast)
         self._gap = min(self._gap * (1 + self._step), LONGEST_GAP)
         self._widenings += 1
         self._widened_after = self._last_turn.number
-        if self._widenings > MOST_WIDENINGS:
+        if self._widenings > MOST_WIDENINGS or self._gap > self._narrowest_held * MOST_RETREAT:
             self.stop_pacing()
 
     def _narrow(self) -> None:
+        self._narrowest_held = min(self._narrowest_held, self._gap)
         self._resize_step(grow=self._widenings == 0)
         self._gap /= 1 + self._step
         self._widenings = 0
