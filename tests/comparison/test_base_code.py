@@ -252,3 +252,22 @@ def test_the_bases_own_recording_answers_for_its_code(shop):
     shop.logic(wrong=[1])
     shop.project.run("--record", "replies.jsonl")
     assert changes(shop.check("--replay", "replies.jsonl")) == {"c1": "unconfirmed"}
+
+
+def test_a_new_body_for_a_server_that_is_not_started_is_compared(shop):
+    def configure(text):
+        body = {"model": "m", "messages": [{"role": "user", "content": text}]}
+        shop.project.configure(providers={"app": {"type": "http", "url": shop.project.server.url, "body": body}})
+
+    configure("ok")
+    shop.project.commit()
+    configure("no")
+    comparison = shop.check().run["comparison"]
+    assert comparison["regressed"] == 3
+    assert comparison["loosened"] == ["both sides call the same server, so the code of app is not compared"]
+
+
+def test_an_untracked_file_is_not_shown_in_the_report(shop):
+    shop.break_one_case()
+    shop.project.write("local_settings.py", "PHRASE = 'canary'")
+    assert "canary" not in shop.check().run["comparison"]["prompt_diff"]

@@ -4,12 +4,15 @@ from contextlib import suppress
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import some_of
+from promptjury.comparison.changed_files import ChangedFiles
 from promptjury.comparison.entries import shapes_answers_alike
+from promptjury.comparison.repository_changes import changed_libraries
 from promptjury.grading.definitions import models_needed
 from promptjury.model.messages import Usage
 from promptjury.model.suite import Suite
 from promptjury.project.project import Project
-from promptjury.providers import ProviderConfig
+from promptjury.project.sources import is_program
+from promptjury.providers import Provider, ProviderConfig
 from promptjury.providers.applications.config import NO_BASELINE
 
 _TYPICAL_USAGES = (Usage(input_tokens=1000), Usage(output_tokens=1000))
@@ -50,7 +53,31 @@ def _is_cheaper(base: Project, today: Project, model: str) -> bool:
     return False
 
 
-def loosened_application(name: str, old: ProviderConfig, new: ProviderConfig) -> list[str]:
+def loosened_candidate(old: Provider, today: Project, model: str, changed: ChangedFiles) -> list[str]:
+    """The ways in which a change to the candidate's provider escapes the comparison."""
+    new = today.provider(model)
+    entry = new.config
+    changes = []
+    if new.is_application:
+        changes += _loosened_application(new.name, old.config, entry)
+
+    # A recording does not say which deployment answered, and one from the first release not which code did.
+    recording = today.config.replay
+    if recording and old.name == new.name:
+        has_new_code = entry.runs_code and any(map(is_program, changed.sources(entry.sources)))
+        has_changed = has_new_code or not shapes_answers_alike(old.config, entry)
+        if has_changed and today.path(recording) not in changed.paths:
+            changes.append(f"{new.name} was changed, but not the recording that answers for it")
+
+    if entry.runs_code and entry.baseline in (None, new.name):
+        commands = [*(entry.setup or ()), *(entry.command or ()), *(entry.start or ())]
+        files = changed_libraries(changed.revision, today.files, changed.sources(entry.sources), commands)
+        if files:
+            changes.append(f"both sides run with today's libraries, so the change to {some_of(files)} is not compared")
+    return changes
+
+
+def _loosened_application(name: str, old: ProviderConfig, new: ProviderConfig) -> list[str]:
     """The keys that decide what an application is compared with."""
     changes = []
     before = _compared_with(name, old)

@@ -1,30 +1,27 @@
 """A git commit as the baseline: its prompt, its rows, its provider entry and its code."""
 
-import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
 from msgspec.structs import replace
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import count, some_of
 from promptjury.comparison.ancestry import Ancestry
+from promptjury.comparison.changed_files import ChangedFiles
 from promptjury.comparison.changes import Side, code_diff, first_changed_line_of_code, joined_diffs
-from promptjury.comparison.config_changes import loosened_application, loosened_config
+from promptjury.comparison.config_changes import loosened_candidate, loosened_config
 from promptjury.comparison.entries import base_entry, differing_settings, shapes_answers_alike
 from promptjury.comparison.grading_code import grading_code
 from promptjury.comparison.live import LiveBaselines
 from promptjury.comparison.reading import OldSuites
-from promptjury.comparison.repository_changes import changed_libraries, changed_workflows, removed_projects
+from promptjury.comparison.repository_changes import changed_workflows, removed_projects
 from promptjury.comparison.sides import Head, Pairing, counterpart
 from promptjury.model.comparison import Comparison
 from promptjury.model.suite import Prompt, Suite
 from promptjury.model.variant import Variant
 from promptjury.project.project import Project
 from promptjury.project.revision import Revision
-from promptjury.project.sources import is_program, is_prompt, is_source
-from promptjury.project.work_tree import changed_files
 from promptjury.providers import ProviderConfig
 
 _APPLICATION_HINT = (
@@ -43,6 +40,7 @@ class GitRevision(LiveBaselines):
         self._revision = revision
         self._suites = suites
         self._ancestry = Ancestry(today, revision)
+        self._changed = ChangedFiles(revision, today)
 
     def notices(self) -> list[str]:
         try:
@@ -76,14 +74,16 @@ class GitRevision(LiveBaselines):
         comparison = self._comparison(
             Side(variant.prompt, variant.model, old_settings), Side(head.suite.prompt, head.model, new_settings)
         )
-        if old_entry and self._shares_one_server(head, old_entry, comparison):
-            return self._without_the_bases_server(head)
+        if old_entry and _is_same_server(old_entry, new_entry):
+            if self._has_nothing_to_compare(head, old_entry, comparison):
+                return self._without_the_bases_server(head)
+            comparison.loosened = [f"both sides call the same server, so the code of {head.model} is not compared"]
         if old_entry and (old_entry != new_entry or _provider_name(variant.model) != _provider_name(head.model)):
             variant = replace(variant, own_entry_for=_provider_name(head.model))
 
         runs_application = old_entry is not None and old_entry.runs_code
         if runs_application or _has_code(variant.prompt) or _has_case_code(head.suite):
-            changed = self._changed_sources([] if _has_code(variant.prompt) else new_entry.sources)
+            changed = self._changed.sources([] if _has_code(variant.prompt) else new_entry.sources)
             variant = replace(variant, own_code=bool(changed) or (runs_application and old_settings is not None))
             comparison.base_hint = _APPLICATION_HINT if runs_application else _CODE_HINT
             self._show_changed_code(comparison, changed)
@@ -99,13 +99,11 @@ class GitRevision(LiveBaselines):
         except Problem:  # `--model` named a provider that the base does not have.
             return None
 
-    def _shares_one_server(self, head: Head, old: ProviderConfig, comparison: Comparison) -> bool:
-        """Whether both sides would call one server that promptjury does not start, and so run the same code."""
+    def _has_nothing_to_compare(self, head: Head, old: ProviderConfig, comparison: Comparison) -> bool:
+        """On a shared server, only another entry is compared, or another prompt if the entry asks for that."""
         new = self._today.provider(head.model).config
-        if old.url is None or old.start or old.url != new.url:
-            return False
         compares_prompts = new.baseline == head.model and comparison.prompt_diff
-        return not compares_prompts
+        return shapes_answers_alike(old, new) and not compares_prompts
 
     def _without_the_bases_server(self, head: Head) -> Pairing:
         why = (
@@ -114,72 +112,31 @@ class GitRevision(LiveBaselines):
         )
         return self._unavailable(why) if head.regression == "fail" else self._exempt(why)
 
-    def _changed_sources(self, patterns: Sequence[str]) -> list[str]:
-        """Programs come first, and among them those of the project itself, because reports show only the first few."""
-        folder = self._today.path()
-
-        def rank(path: str) -> tuple[bool, bool, str]:
-            is_outside = posixpath.relpath(path, folder).startswith("..")
-            return not is_program(path), is_outside, path
-
-        return sorted((path for path in self._changed_files if is_source(path, folder, patterns)), key=rank)
-
     def _show_changed_code(self, comparison: Comparison, changed: list[str]) -> None:
-        """Only programs and prompts are shown. Other files may hold cases, or keys that were never committed."""
-        evals = self._today.path("evals") + "/"
-        shown = []
-        for path in changed:
-            is_committed = path in self._revision.blobs
-            if is_program(path) or (is_committed and is_prompt(path) and not path.startswith(evals)):
-                shown.append(path)
+        shown = [path for path in changed if self._changed.can_be_shown(path)]
         diff = code_diff(self._revision, self._today.files, shown)
         comparison.prompt_diff = joined_diffs(comparison.prompt_diff, diff)
         if comparison.changed_at is None:
             comparison.changed_at = first_changed_line_of_code(self._revision, self._today.files, shown)
 
-    @cached_property
-    def _changed_files(self) -> set[str]:
-        return changed_files(self._revision)
-
     def _loosened_elsewhere(self, head: Head, old: Suite) -> list[str]:
         base = self._ancestry.base
         changes = loosened_config(base, self._today, head.suite)
-        graders = grading_code(base, old)
-        changed = sorted(graders & self._changed_files) if graders else []
-        if changed:
-            changes.append(f"code that grades was changed ({some_of(changed)})")
-        if head.suite.output:
-            return changes
-
-        provider = self._today.provider(head.model)
-        old_model = counterpart(head.model, head.suite.prompt.models, old.prompt.models) or head.model
-        with suppress(Problem):
-            old_entry = base.provider(old_model).config
-            if provider.is_application:
-                changes += loosened_application(head.model, old_entry, provider.config)
-            if _provider_name(old_model) == provider.name:
-                changes += self._untested_by_the_recording(provider.name, old_entry, provider.config)
-        if provider.config.runs_code and provider.config.baseline in (None, head.model):
-            changes += self._uncompared_libraries(provider.config)
+        changed_graders = [path for path in sorted(grading_code(base, old)) if path in self._changed.paths]
+        if changed_graders:
+            changes.append(f"code that grades was changed ({some_of(changed_graders)})")
+        if not head.suite.output:
+            old_model = counterpart(head.model, head.suite.prompt.models, old.prompt.models) or head.model
+            with suppress(Problem):
+                changes += loosened_candidate(base.provider(old_model), self._today, head.model, self._changed)
         return changes
 
-    def _untested_by_the_recording(self, name: str, old: ProviderConfig, new: ProviderConfig) -> list[str]:
-        """A recording does not say which deployment answered, and an old one does not say which code did."""
-        if not self._today.config.replay:
-            return []
-        has_changed = not shapes_answers_alike(old, new)
-        if new.runs_code:
-            has_changed = has_changed or any(map(is_program, self._changed_sources(new.sources)))
-        if has_changed and self._today.path(self._today.config.replay) not in self._changed_files:
-            return [f"{name} was changed, but not the recording that answers for it"]
-        return []
 
-    def _uncompared_libraries(self, entry: ProviderConfig) -> list[str]:
-        commands = [*(entry.setup or ()), *(entry.command or ()), *(entry.start or ())]
-        files = changed_libraries(self._revision, self._today.files, self._changed_sources(entry.sources), commands)
-        if not files:
-            return []
-        return [f"both sides run with today's libraries, so the change to {some_of(files)} is not compared"]
+def _is_same_server(old: ProviderConfig, new: ProviderConfig) -> bool:
+    """Whether both sides call one server that promptjury does not start, and so run the same code."""
+    if not (old.url and new.url) or old.start or new.start:
+        return False
+    return old.url.split("/")[:3] == new.url.split("/")[:3]
 
 
 def _provider_name(model: str) -> str:

@@ -43,7 +43,7 @@ class Baselines(ABC):
             baseline, comparison = self._exempt("the suite has `regression: off`")
         gate = replace(head.suite.gate, regression=head.regression)
         comparison.gating = gate.regression_mode == "fail" and not comparison.exempt
-        comparison.loosened = self._loosened(head)
+        comparison.loosened = self._loosened(head) + comparison.loosened
         return Pairing(baseline, comparison)
 
     def notices(self) -> list[str]:

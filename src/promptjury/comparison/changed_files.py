@@ -1,0 +1,43 @@
+"""The files that a change touches."""
+
+import posixpath
+from collections.abc import Sequence
+from functools import cached_property
+
+from promptjury.project.project import Project
+from promptjury.project.revision import Revision
+from promptjury.project.sources import is_program, is_prompt, is_source
+from promptjury.project.work_tree import changed_files, tracked_files
+
+
+class ChangedFiles:
+    """Git is asked only when the answer is first needed, which a suite without code never does."""
+
+    def __init__(self, revision: Revision, today: Project) -> None:
+        self.revision = revision
+        self._today = today
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return changed_files(self.revision)
+
+    def sources(self, patterns: Sequence[str]) -> list[str]:
+        """Programs come first, and among them those of the project itself, because reports show only the first few."""
+        folder = self._today.path()
+
+        def rank(path: str) -> tuple[bool, bool, str]:
+            is_outside = posixpath.relpath(path, folder).startswith("..")
+            return not is_program(path), is_outside, path
+
+        return sorted((path for path in self.paths if is_source(path, folder, patterns)), key=rank)
+
+    def can_be_shown(self, path: str) -> bool:
+        """Reports show only programs and prompts that git has. Other files may hold cases or keys."""
+        if path not in self.revision.blobs and path not in self._tracked:
+            return False
+        is_test_data = path.startswith(self._today.path("evals") + "/")
+        return is_program(path) or (is_prompt(path) and not is_test_data)
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return tracked_files(self.revision.top)
