@@ -1,24 +1,15 @@
 """Anthropic's own API."""
 
-from functools import cached_property
 from typing import ClassVar
 
-from promptjury.model.messages import Request
 from promptjury.providers.protocols.anthropic import Anthropic
-from promptjury.providers.protocols.base import Protocol
 from promptjury.providers.services.base import ModelService
 
 
 class AnthropicService(ModelService):
+    protocol_type = Anthropic
     fixed_headers: ClassVar = {"anthropic-version": "2023-06-01"}  # later versions refuse any temperature
     keyless_hint = "A short-lived token goes in ANTHROPIC_AUTH_TOKEN."
-
-    @cached_property
-    def _messages(self) -> Anthropic:
-        return Anthropic(self.host, self.root)
-
-    def _protocol(self, request: Request) -> Protocol:
-        return self._messages
 
     def _api_root(self, url: str) -> str:
         return url.removesuffix("/v1/messages").removesuffix("/v1")

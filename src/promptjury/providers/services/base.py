@@ -1,10 +1,7 @@
 """What the services share: finding the host, posting a request, and reading and pricing the reply."""
 
 import asyncio
-import math
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,20 +14,20 @@ from msgspec.structs import replace
 from promptjury.common.problems import Problem
 from promptjury.common.secrets import hide_secrets, hide_secrets_in_error
 from promptjury.common.settings import JsonObject
-from promptjury.common.values import MISSING, dig, digest
+from promptjury.common.values import digest
 from promptjury.model.messages import Reply, Request, Usage
 from promptjury.providers.address import Address, shown
 from promptjury.providers.batching import Batcher, share_tokens
 from promptjury.providers.config import ProviderConfig
-from promptjury.providers.content_parts import FormError
 from promptjury.providers.environment import first_variable, unset, variable
 from promptjury.providers.errors import CallError
-from promptjury.providers.faults import Cause, Fault, explanation, http_fault
+from promptjury.providers.faults import Cause, Fault
 from promptjury.providers.hosts import HOSTS
 from promptjury.providers.prices import listed_price, preload_price_lists
-from promptjury.providers.protocols.base import EmbeddingProtocol, Embeddings, Protocol
+from promptjury.providers.protocols.base import EmbeddingProtocol, Protocol
 from promptjury.providers.provider import milliseconds_since
 from promptjury.providers.remote import JSON, Remote
+from promptjury.providers.services.bodies import checked_vectors, reading, successful_body
 from promptjury.providers.services.checks import unsendable
 from promptjury.providers.sign_in.base import SignIn
 
@@ -40,9 +37,13 @@ if TYPE_CHECKING:
 LONG_THINKING_SECONDS = 600
 BATCHES_IN_FLIGHT = 8
 _LISTING_SECONDS = 20
+_HIGH_EFFORTS = ("high", "xhigh", "max")
+_THINKING_PARAMETERS = {"thinking", "reasoning", "thinking_config", "thinkingConfig"}
 
 
 class ModelService(Remote):
+    protocol_type: ClassVar[type[Protocol]]
+    """The protocol of most requests."""
     fixed_headers: ClassVar[dict[str, str]] = {}
     keyless_hint = ""
     """How to sign in with no key."""
@@ -50,11 +51,9 @@ class ModelService(Remote):
     def __init__(self, name: str, config: ProviderConfig, root: Path) -> None:
         super().__init__(name, config, root)
         self.host = HOSTS[config.type or ""]
+        self._usual_protocol = self.protocol_type(self.host, root)
         self._batchers: dict[str, Batcher] = {}
         self._batches_in_flight = asyncio.Semaphore(config.concurrency or BATCHES_IN_FLIGHT)
-
-    @abstractmethod
-    def _protocol(self, request: Request) -> Protocol: ...
 
     @abstractmethod
     def _api_root(self, url: str) -> str:
@@ -62,6 +61,9 @@ class ModelService(Remote):
 
     @abstractmethod
     async def _list_models(self) -> list[str]: ...
+
+    def _protocol(self, request: Request) -> Protocol:
+        return self._usual_protocol
 
     def _default_url(self) -> str:
         return self.host.base_url
@@ -139,9 +141,8 @@ class ModelService(Remote):
         return await self._batchers[key].embed(request.embed)
 
     def _timeout(self, request: Request) -> float:
-        asks_for_thinking = request.parameters.get("reasoning_effort") in ("high", "xhigh", "max") or any(
-            name in request.parameters for name in ("thinking", "reasoning", "thinking_config", "output_config")
-        )
+        has_high_effort = request.parameters.get("reasoning_effort") in _HIGH_EFFORTS
+        asks_for_thinking = has_high_effort or not _THINKING_PARAMETERS.isdisjoint(request.parameters)
         if asks_for_thinking and "timeout" not in self.config.model_fields_set:
             return LONG_THINKING_SECONDS
         return self.config.timeout
@@ -150,8 +151,8 @@ class ModelService(Remote):
         protocol = self._protocol(request)
         url = self._url(protocol.path(request.model))
         http_reply, latency_ms = await self._post(url, protocol.encode(request), self._timeout(request))
-        body = _successful_body(http_reply)
-        with _reading(body):
+        body = successful_body(http_reply)
+        with reading(body):
             reply = protocol.decode(body, request)
             if not isinstance(reply.text, str) or not isinstance(reply.thinking, str | None):
                 raise TypeError
@@ -182,11 +183,12 @@ class ModelService(Remote):
         url = self._url(protocol.embedding_path(request.model))
         sent = protocol.encode_embedding(request.model, texts, request.parameters)
         http_reply, latency_ms = await self._post(url, sent, self.config.timeout)
-        body = _successful_body(http_reply)
+        body = successful_body(http_reply)
         replies = []
-        with _reading(body):
+        with reading(body):
             embeddings = protocol.decode_embedding(body)
-            for vector, tokens in zip(_vectors(embeddings), share_tokens(embeddings.input_tokens, texts), strict=True):
+            shares = share_tokens(embeddings.input_tokens, texts)
+            for vector, tokens in zip(checked_vectors(embeddings), shares, strict=True):
                 usage = Usage(input_tokens=tokens) if tokens else None
                 cost = self._share_of_charge(http_reply, body, usage, embeddings.input_tokens)
                 replies.append(Reply("", embedding=vector, usage=usage, cost_usd=cost, latency_ms=latency_ms))
@@ -270,33 +272,3 @@ class ModelService(Remote):
 
 def has_path(url: str) -> bool:
     return url.count("/") > 2
-
-
-def _successful_body(reply: "HttpReply") -> Any:
-    body = reply.content
-    if isinstance(body, str) and "event-stream" in reply.headers.get("content-type", ""):
-        message = "the server streamed its reply, though no stream was asked for"
-        raise Fault(Cause.REJECTED, message, remedy="set the parameter `stream: false`")
-    # Gateways report a late failure under status 200.
-    for path in ("error", "choices.0.error"):
-        error = dig(body, path)
-        if error and error is not MISSING:
-            code = dig(error, "code")
-            status = code if type(code) is int and 400 <= code < 600 else 502
-            raise http_fault(status, reply.headers, {"error": error})
-    return body
-
-
-@contextmanager
-def _reading(body: Any) -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, FormError):
-        raise Fault(Cause.TRANSIENT, f"the reply is not what the API defines: {explanation(body)}") from None
-
-
-def _vectors(embeddings: Embeddings) -> list[tuple[float, ...]]:
-    vectors = msgspec.convert(embeddings.vectors, list[tuple[float, ...]])
-    if not all(vector and math.isfinite(sum(vector)) for vector in vectors):
-        raise ValueError
-    return vectors

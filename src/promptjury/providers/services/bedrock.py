@@ -42,6 +42,7 @@ class _ChatOnBedrock(OpenAIChat):
 
 
 class Bedrock(ModelService):
+    protocol_type = _ChatOnBedrock
     keyless_hint = "To sign in with no stored key, run aws-actions/configure-aws-credentials in an earlier step."
 
     def price(self, model: str, usage: Usage | None) -> Decimal | None:
@@ -52,7 +53,7 @@ class Bedrock(ModelService):
             return _ClaudeOnBedrock(self.host, self.root)
         if _CONVERSE_MODELS.search(request.model):
             return Converse(self.host, self.root)
-        return _ChatOnBedrock(self.host, self.root)
+        return super()._protocol(request)
 
     @cached_property
     def _region(self) -> str:

@@ -1,20 +1,14 @@
 """A service that speaks Chat Completions."""
 
-from functools import cached_property
+from typing import ClassVar
 
-from promptjury.model.messages import Request
 from promptjury.providers.protocols.base import Protocol
 from promptjury.providers.protocols.openai_chat import OpenAIChat
 from promptjury.providers.services.base import ModelService
 
 
 class Compatible(ModelService):
-    @cached_property
-    def _chat(self) -> OpenAIChat:
-        return OpenAIChat(self.host, self.root)
-
-    def _protocol(self, request: Request) -> Protocol:
-        return self._chat
+    protocol_type: ClassVar[type[Protocol]] = OpenAIChat
 
     def _api_root(self, url: str) -> str:
         return url.removesuffix("/chat/completions").removesuffix("/responses").removesuffix("/embeddings")

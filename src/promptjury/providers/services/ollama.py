@@ -1,21 +1,13 @@
 """An Ollama server."""
 
 import re
-from functools import cached_property
 
-from promptjury.model.messages import Request
-from promptjury.providers.protocols.base import Protocol
 from promptjury.providers.protocols.ollama import Ollama
 from promptjury.providers.services.base import ModelService
 
 
 class OllamaService(ModelService):
-    @cached_property
-    def _ollama(self) -> Ollama:
-        return Ollama(self.host, self.root)
-
-    def _protocol(self, request: Request) -> Protocol:
-        return self._ollama
+    protocol_type = Ollama
 
     def _api_root(self, url: str) -> str:
         if "://" not in url:

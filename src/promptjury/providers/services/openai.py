@@ -28,10 +28,10 @@ class OpenAI(Compatible):
         began_there = any(self._responses.name in message.opaque for message in request.messages)
         if began_there or _kind_of(request) in self._moved_to_responses:
             return self._responses
-        return self._chat
+        return self._usual_protocol
 
     async def _attempt(self, request: Request) -> Reply:
-        was_chat = self._protocol(request) is self._chat
+        was_chat = self._protocol(request) is self._usual_protocol
         try:
             return await super()._attempt(request)
         except Fault as fault:
@@ -41,9 +41,8 @@ class OpenAI(Compatible):
         return await super()._attempt(request)
 
 
-class OpenAIResponsesOnly(OpenAI):
-    def _protocol(self, request: Request) -> Protocol:
-        return self._responses
+class OpenAIResponsesOnly(Compatible):
+    protocol_type = OpenAIResponses
 
 
 def _has_tools(request: Request) -> bool:

@@ -41,6 +41,7 @@ class _ChatOnVertex(OpenAIChat):
 
 
 class Vertex(ModelService):
+    protocol_type = _GeminiOnVertex
     keyless_hint = "To sign in with no stored key, run google-github-actions/auth in an earlier step."
 
     @cached_property
@@ -60,7 +61,7 @@ class Vertex(ModelService):
             return _ClaudeOnVertex(self.host, self.root)
         if "/" in request.model.removeprefix("models/"):  # an open model is named PUBLISHER/MODEL
             return _ChatOnVertex(self.host, self.root)
-        return _GeminiOnVertex(self.host, self.root)
+        return super()._protocol(request)
 
     @cached_property
     def _project(self) -> str:

@@ -84,9 +84,11 @@ class CredentialsFile(TokenSignIn):
         except OSError as error:
             message = f"the file that {_FILE_VARIABLE} names cannot be read: {error.strerror}"
             return Problem(message, "In a workflow, run google-github-actions/auth after actions/checkout.")
-        except msgspec.MsgspecError:
+        except msgspec.ValidationError:
             message = f"the file that {_FILE_VARIABLE} names is not for workload identity federation or a gcloud login"
             return Problem(message, _USE_A_TOKEN)
+        except msgspec.DecodeError:
+            return Problem(f"the file that {_FILE_VARIABLE} names is not valid JSON", "Have it written again.")
         if isinstance(credentials, _ExternalAccount) and not _is_allowed(credentials.credential_source):
             message = f"the file that {_FILE_VARIABLE} names takes its identity from neither a file nor this GitHub job"
             return Problem(message, _USE_A_TOKEN)
