@@ -205,15 +205,19 @@ def test_yamls_surprises_stay_strings(project, word):
     [
         ({"kind": "expression", "expression": "!output.contains('{{q}}')"}, "not a template"),
         ({"type": "contains_any", "value": ["ok", "{{q}}"]}, "plain text in a case's own assertion"),
-        ({"type": "tool_call", "name": "delete_users", "negate": True}, "Did you mean `delete_user`?"),
     ],
 )
 def test_a_doubt_that_stops_nothing_is_in_the_runs_reports(project, assertion, said):
-    prompt = {"template": "{{q}}", "tools": [{"name": "delete_user"}]}
-    project.suite(prompt=prompt, cases=[{"q": "ok", "assertions": [assertion]}])
+    project.suite(cases=[{"q": "ok", "assertions": [assertion]}])
     outcome = project.run()
     assert outcome.code == 0
     assert said in outcome.out
+
+
+def test_a_ban_on_a_tool_that_does_not_exist_is_refused(project):
+    ban = {"type": "tool_call", "name": "delete_users", "negate": True}
+    project.suite(prompt={"template": "{{q}}", "tools": [{"name": "delete_user"}]}, assertions=[ban])
+    assert "Did you mean `delete_user`?" in project.refusal()
 
 
 @pytest.mark.parametrize(

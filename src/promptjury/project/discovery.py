@@ -53,9 +53,9 @@ def projects_of(targets: Sequence[str]) -> dict[Path, list[str]]:
     projects: dict[Path, list[str]] = {}
     for target in targets:
         root = _root_of(target)
-        folder = Path(target).resolve()
-        inside = _projects_inside(folder) if not is_ref(target) and os.path.isdir(target) else []  # noqa: PTH112
-        if not inside or _at(Project(root), folder):
+        is_folder = not is_ref(target) and os.path.isdir(target)  # noqa: PTH112 - Path raises on a long name
+        inside = _projects_inside(Path(target).resolve()) if is_folder else []
+        if not inside or _at(Project(root), Path(target).resolve()):
             projects.setdefault(root, []).append(target)
         for inner in inside:
             projects.setdefault(inner, []).append(os.path.relpath(inner))
