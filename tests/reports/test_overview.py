@@ -155,3 +155,14 @@ def test_each_file_is_named_and_a_changed_line_may_look_like_a_header():
         ("app.py", "removed", "400"),
         ("app.py", "added", "40"),
     ]
+
+
+def test_a_removed_suite_never_sits_under_a_plain_heading(project):
+    project.suite("kept")
+    removed = project.suite("removed", cases=[{"id": "z", "q": "ok, another"}])
+    project.commit()
+    removed.unlink()
+    assert project.run("--baseline", "main").code == 0
+    comment = project.cli("report", "latest", "--format", "markdown").out
+    assert "passed, but what is tested has changed" in comment
+    assert "1 suite removed" in comment

@@ -84,6 +84,8 @@ class Run(Struct, kw_only=True):
     classification: Classification | None = None
     calibration: CalibrationResult | None = None
     comparison: Comparison | None = None
+    project_loosened: bool = False
+    """The change loosens the gate outside any one suite, as by removing one. The report's notices say how."""
     thumbnails: dict[str, str] = {}
     """Small previews of image documents, as data URLs by the document's digest."""
     results: Sequence[CaseResult] = ()

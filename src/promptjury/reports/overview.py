@@ -94,6 +94,8 @@ class Overview:
             reservations.append(f"{count(len(not_compared), 'suite was', 'suites were')} not compared")
         if any(run.comparison and run.comparison.loosened for run in self.runs):
             reservations.append("the gate was loosened")
+        elif any(run.project_loosened for run in self.runs):
+            reservations.append("what is tested has changed")
         return reservations
 
     @cached_property

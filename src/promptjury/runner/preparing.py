@@ -68,6 +68,8 @@ def make_plan(project: Project, targets: Sequence[str], options: Options, *, nee
         baselines = find_baselines(project, Store(project.root / FOLDER), options.baseline, suites)
     runs = list(plan(project, suites, options, baselines))
     notices = baselines.notices() if baselines else []
+    for planned in runs:
+        planned.run.project_loosened = bool(notices)
     if not options.omit_outputs:
         notices += warnings
     return Plan(project, options, runs, notices)
