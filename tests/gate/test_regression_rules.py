@@ -20,6 +20,14 @@ def test_one_broken_case_fails_and_is_named(model):
     assert outcome.run["comparison"]["outcome"] == "worse"
 
 
+def test_a_case_with_no_id_is_named_by_its_input_and_not_by_a_digest(model):
+    model.edit(cases=[{"q": "Where is my card? q3"}])
+    model.wrong["new"] = {3}
+    outcome = model.check()
+    assert outcome.run["reason"] == "1 case regressed against main"
+    assert "Where is my card? q3" in outcome.out
+
+
 def test_fresh_samples_stay_out_of_the_pass_rate(model):
     model.wrong["new"] = {3}
     summary = model.check().run["summary"]

@@ -9,6 +9,7 @@ from promptjury.gate.flips import Flip
 from promptjury.gate.trends import Losses
 from promptjury.model import figures
 from promptjury.model.comparison import BrokenRule, Comparison, ComparisonOutcome, ScoreChange
+from promptjury.model.results import is_generated_id
 
 _FIRST_RUN_ALPHA = 0.025
 """For the whole suite, and as much again for all other concerns together."""
@@ -47,8 +48,8 @@ class Conclusion:
         found = self.found
         rules = []
         if critical := found.critical_regressed:
-            reason = f"{count(len(critical), 'critical case')} regressed against {baseline}: {_ids(critical)}"
-            rules.append(BrokenRule("critical", reason))
+            reason = f"{count(len(critical), 'critical case')} regressed against {baseline}"
+            rules.append(BrokenRule("critical", _naming(reason, critical)))
 
         worse = self.worse_concerns()
         whole_suite = self.assessor.whole_suite
@@ -59,7 +60,8 @@ class Conclusion:
         for concern, losses in worse.items():
             rule = concern.broken_rule(losses, baseline)
             if concern is whole_suite and found.down:
-                rule = BrokenRule(rule.rule, f"{rule.reason}: {_ids(found.down)} went from pass to fail")
+                reason = f"{rule.reason}; {count(len(found.down), 'case')} went from pass to fail"
+                rule = BrokenRule(rule.rule, _naming(reason, found.down))
             rules.append(rule)
         return rules
 
@@ -70,7 +72,7 @@ class Conclusion:
             reason = f"at least {reason}"
         if fixed := self.comparison.fixed:
             reason += f", more than {count(fixed, 'fixed case')} can make up for"
-        return f"{reason}: {_ids(regressed)}"
+        return _naming(reason, regressed)
 
     def doubts(self) -> list[str]:
         """Why missing samples or figures could hide a failure."""
@@ -83,14 +85,15 @@ class Conclusion:
         if self.comparison.screen_only:
             if critical := [flip for flip in pending if flip.case.critical and flip.case.went_down]:
                 cases = count(len(critical), "critical case")
-                doubts.append(f"{cases} went from pass to fail and could not be run again ({_ids(critical)})")
+                doubts.append(_naming(f"{cases} went from pass to fail and could not be run again", critical))
             return doubts
 
         if errored := [flip for flip in pending if flip.state == "errored"]:
-            doubts.append(f"the fresh samples of {count(len(errored), 'changed case')} errored ({_ids(errored)})")
+            doubts.append(_naming(f"the fresh samples of {count(len(errored), 'changed case')} errored", errored))
         # A case that has looked broken in only some of its samples is reported as unconfirmed instead.
         if unfinished := [flip for flip in pending if flip.state == "open" and flip.size == 1]:
-            doubts.append(f"`max_calls` left too few calls to confirm {_ids(unfinished)}")
+            cases = count(len(unfinished), "changed case")
+            doubts.append(_naming(f"`max_calls` left too few calls to confirm {cases}", unfinished))
         for concern, trend in self.found.trends.items():
             if trend.state == "errored" and not errored:
                 doubts.append(f"too many of the fresh samples for {concern.subject} errored")
@@ -171,5 +174,9 @@ class Conclusion:
         return f"{verdict} {baseline}; {figures.difference(comparison.net_change)}: {counts}"
 
 
-def _ids(flips: list[Flip]) -> str:
-    return some_of([flip.case.id for flip in flips])
+def _naming(reason: str, flips: list[Flip]) -> str:
+    """Only ids go into a reason, as it must quote no input. Reports list the cases by name beside it."""
+    ids = [flip.case.id for flip in flips]
+    if any(map(is_generated_id, ids)):
+        return reason
+    return f"{reason}: {some_of(ids)}"

@@ -61,7 +61,7 @@ class CaseResult(Struct, kw_only=True):
     @property
     def name(self) -> str:
         """What a person recognises the case by: its own id, or else its description, or else its input."""
-        if not _GENERATED_ID.fullmatch(self.id):
+        if not is_generated_id(self.id):
             return self.id
         text = " ".join(self._describe().split())
         return clip(text, _NAME_LENGTH) or self.id
@@ -78,6 +78,11 @@ class CaseResult(Struct, kw_only=True):
         if asked:
             return asked[-1]
         return as_text(next(iter(self.variables.values()), ""))
+
+
+def is_generated_id(case_id: str) -> bool:
+    """A case with no id of its own is given a digest, which means nothing to a reader."""
+    return _GENERATED_ID.fullmatch(case_id) is not None
 
 
 def assertion_names(assertions: Sequence[AssertionResult]) -> list[str]:
