@@ -84,3 +84,24 @@ def test_a_detached_run_returns_its_id_and_is_watched_to_its_verdict(project):
         released.set()
     outcome = project.cli("watch", name)
     assert (outcome.code, outcome.run["id"]) == (1, name)
+
+
+def test_a_case_counts_once_in_a_versions_change_however_often_it_ran(project):
+    project.suite(cases=CASES)
+    for flaky in ("ok", "no"):
+        project.server.answer = lambda call, flaky=flaky: flaky if "flaky" in call.last else call.last
+        project.run("--cache", "off")
+    project.server.answer = lambda call: "ok"
+    project.suite(template="Changed {{q}}", cases=CASES)
+    (history,) = project.run().report["history"]
+    assert [version["change"] for version in history["versions"]] == [None, 50.0]
+
+
+def test_a_damaged_list_of_outcomes_only_loses_its_comparison(project):
+    project.suite()
+    project.run()
+    (outcomes,) = project.root.glob(".promptjury/runs/*/*/outcomes.json")
+    outcomes.write_text('{"passed": [')
+    project.suite(template="Changed {{q}}")
+    (history,) = project.run().report["history"]
+    assert [version["change"] for version in history["versions"]] == [None, None]

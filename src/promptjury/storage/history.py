@@ -6,7 +6,7 @@ from itertools import islice
 from promptjury.common.problems import Problem
 from promptjury.model.history import History
 from promptjury.model.run import Run
-from promptjury.storage.outcomes import read_outcomes
+from promptjury.storage.outcomes import Outcomes, read_outcomes
 from promptjury.storage.store import Store, StoredRun
 from promptjury.storage.trends import GradedRun, summarize
 
@@ -57,6 +57,6 @@ def _history(suite: str, past: list[tuple[Run, StoredRun]]) -> History:
     graded_runs = []
     for run, stored in past:
         # A lone run has nothing to be compared with.
-        outcomes = read_outcomes(stored, run) if len(past) > 1 else {}
+        outcomes = read_outcomes(stored, run) if len(past) > 1 else Outcomes()
         graded_runs.append(GradedRun(run, outcomes))
     return summarize(suite, graded_runs)

@@ -1,50 +1,54 @@
 """What a suite's past runs add up to: its prompt versions, and the cases that keep flipping."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
+from typing import NamedTuple
 
 from promptjury.model.figures import rounded
 from promptjury.model.history import Flipper, History, PastRun, PastVersion
 from promptjury.model.run import Run
 from promptjury.model.transcript import total_cost
-from promptjury.storage.outcomes import CaseKey
+from promptjury.storage.outcomes import CaseKey, Outcomes, case_id
 
 _RUNS_FOR_FLIPS = 20
 _FLIPPERS_KEPT = 15
 _COST_PLACES = 12
 
 
-@dataclass
-class GradedRun:
+class GradedRun(NamedTuple):
     run: Run
-    outcomes: dict[CaseKey, bool]
+    outcomes: Outcomes
 
 
-@dataclass
 class _Version:
-    members: list[GradedRun] = field(default_factory=list)
+    """One model's runs in a row with the same prompt."""
 
-    @property
-    def runs(self) -> list[Run]:
-        return [member.run for member in self.members]
+    def __init__(self, members: list[GradedRun]) -> None:
+        self.runs = [member.run for member in members]
+        self._outcomes = [member.outcomes for member in members]
+        passed: frozenset[CaseKey] = frozenset().union(*(each.passed for each in self._outcomes))
+        failed: frozenset[CaseKey] = frozenset().union(*(each.failed for each in self._outcomes))
+        self.cases = passed | failed
+        self._failed = failed
+        self._sometimes_passed = passed & failed
 
-    @cached_property
-    def pass_rates(self) -> dict[CaseKey, float]:
-        """For each case, the share of the runs that graded it in which it passed."""
-        graded: Counter[CaseKey] = Counter()
-        passed: Counter[CaseKey] = Counter()
-        for member in self.members:
-            graded.update(member.outcomes.keys())
-            passed.update(key for key, outcome in member.outcomes.items() if outcome)
-        return {key: passed[key] / times for key, times in graded.items()}
+    def pass_rate_over(self, cases: frozenset[CaseKey]) -> float:
+        """Each case counts once, with the share of its graded runs in which it passed."""
+        passes = float(len(cases) - len(cases & self._failed))
+        for key in sorted(cases & self._sometimes_passed):
+            passes += _times_passed(key, self._outcomes) / _times_graded(key, self._outcomes)
+        return passes / len(cases)
 
-    def pass_rate_over(self, cases: Collection[CaseKey]) -> float:
-        return fmean(self.pass_rates[key] for key in cases)
+
+def _times_passed(key: CaseKey, runs: list[Outcomes]) -> int:
+    return sum(key in outcomes.passed for outcomes in runs)
+
+
+def _times_graded(key: CaseKey, runs: list[Outcomes]) -> int:
+    return sum(key in outcomes.passed or key in outcomes.failed for outcomes in runs)
 
 
 def summarize(suite: str, graded_runs: list[GradedRun]) -> History:
@@ -58,7 +62,7 @@ def summarize(suite: str, graded_runs: list[GradedRun]) -> History:
         previous = previous_of_model.get(record.model)
         if previous:
             _compare(record, previous, version)
-        if common_cases and common_cases <= version.pass_rates.keys():
+        if common_cases and common_cases <= version.cases:
             record.common_pass_rate = version.pass_rate_over(common_cases)
         previous_of_model[record.model] = version
         records.append(record)
@@ -79,35 +83,35 @@ def _prompt_digest(run: Run) -> str:
 
 
 def _group_into_versions(graded_runs: list[GradedRun]) -> list[_Version]:
-    versions = []
-    latest_of_model: dict[str, _Version] = {}
+    groups = []
+    latest_of_model: dict[str, list[GradedRun]] = {}
     for each in graded_runs:
-        version = latest_of_model.get(each.run.model)
-        if version is None or _prompt_digest(version.members[-1].run) != _prompt_digest(each.run):
-            version = _Version()
-            versions.append(version)
-            latest_of_model[each.run.model] = version
-        version.members.append(each)
-    return versions
+        group = latest_of_model.get(each.run.model)
+        if group is None or _prompt_digest(group[-1].run) != _prompt_digest(each.run):
+            group = []
+            groups.append(group)
+            latest_of_model[each.run.model] = group
+        group.append(each)
+    return [_Version(group) for group in groups]
 
 
 def _compare(record: PastVersion, previous: _Version, version: _Version) -> None:
-    cases = previous.pass_rates.keys() & version.pass_rates.keys()
+    cases = previous.cases & version.cases
     if cases:
         difference = version.pass_rate_over(cases) - previous.pass_rate_over(cases)
         record.change = rounded(100 * difference)
         record.compared_cases = len(cases)
 
 
-def _common_cases(versions: list[_Version]) -> set[CaseKey]:
+def _common_cases(versions: list[_Version]) -> frozenset[CaseKey]:
     """The cases that the recent versions all graded. A version that would leave under half of them is passed over."""
-    common: set[CaseKey] = set()
+    common: frozenset[CaseKey] = frozenset()
     least = 0.0
     for version in reversed(versions):
         if not common:
-            common = set(version.pass_rates)
+            common = version.cases
             least = len(common) / 2
-        shared = common & version.pass_rates.keys()
+        shared = common & version.cases
         if len(shared) >= least:
             common = shared
     return common
@@ -185,13 +189,10 @@ def _flippers(graded_runs: list[GradedRun]) -> list[Flipper]:
     return found
 
 
-def _flippers_of_model(model: str, runs: list[dict[CaseKey, bool]]) -> list[Flipper]:
+def _flippers_of_model(model: str, runs: list[Outcomes]) -> list[Flipper]:
     flips: Counter[CaseKey] = Counter()
     for earlier, later in pairwise(runs):
-        flips.update(key for key, passed in later.items() if earlier.get(key, passed) != passed)
+        flips.update(earlier.passed & later.failed)
+        flips.update(earlier.failed & later.passed)
     most_first = sorted(flips, key=lambda key: (-flips[key], key))
-    flippers = []
-    for key in most_first[:_FLIPPERS_KEPT]:
-        graded = sum(key in outcomes for outcomes in runs)
-        flippers.append(Flipper(id=key[0], flips=flips[key], runs=graded, model=model))
-    return flippers
+    return [Flipper(case_id(key), flips[key], _times_graded(key, runs), model) for key in most_first[:_FLIPPERS_KEPT]]
