@@ -61,7 +61,8 @@ def write_project(folder: Path, cases: int) -> None:
     def words(length: int) -> str:
         return " ".join(rng.choices(vocabulary, k=length // 3))[:length]
 
-    rows, outputs = [], []
+    rows = []
+    outputs = []
     for number in range(cases):
         topic = rng.choice(["refund", "charge", "parcel", "access"])
         rows.append(json.dumps({"number": number, "question": words(60), "topic": topic}))
