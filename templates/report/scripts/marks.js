@@ -4,7 +4,7 @@ import { load, save } from "report/saved.js";
 import { h } from "report/ui/dom.js";
 import { count } from "report/ui/format.js";
 import { groupBy } from "report/ui/lists.js";
-import { download, openDialog } from "report/ui/widgets.js";
+import { download, openDialog, withCode } from "report/ui/widgets.js";
 
 const marksOfRuns = new Map();
 const listeners = [];
@@ -88,26 +88,16 @@ function datasetText(outputs) {
   return lines.join("");
 }
 
-function suiteText(file) {
-  return [
-    `dataset: {file: ${file}}`,
-    "output: case.marked_output",
-    "assertions:",
-    "  - # the assertion that you want to test, with `label: quality`",
-    "calibration:",
-    "  assertion: quality",
-    '  label: case.human == "good"',
-  ].join("\n");
-}
-
 function suiteSection([suite, outputs]) {
-  const file = `${suite.replace(/[^\w-]+/g, "-").replace(/^-|-$/g, "")}-marks.jsonl`;
+  const { folder, dataset_file: file, text } = outputs[0].result.run.marks_suite;
+  const advice = `Save the file in \`${folder}\`, and this suite beside it as \`marks.eval.yaml\`.`;
   const good = outputs.filter(({ verdict }) => verdict === "good").length;
   const button = h("button.primary", { onclick: () => download(file, datasetText(outputs)) }, `Download ${file}`);
   return h(
     "section.stack",
     h("div.row", h("h3", suite, " ", h("small", `${good} good, ${outputs.length - good} bad`)), button),
-    h("pre.code", suiteText(file)),
+    h("small", withCode(advice)),
+    h("pre.code", text),
   );
 }
 
@@ -115,7 +105,7 @@ export function showMarks(runs) {
   const outputs = markedOutputs(runs);
   const suites = groupBy(outputs, ({ result }) => [result.run.family]);
   const storage = allSaved ? "Your marks are kept in this browser only." : "This browser does not keep your marks.";
-  const advice = "Save the file beside a suite like the one below, to see how often an assertion agrees with you.";
+  const advice = "As a dataset, they show how often an assertion agrees with you.";
   const content = h("div.stack.marks", h("p.muted", `${storage} ${advice}`), suites.map(suiteSection));
   openDialog(count(outputs.length, "marked output"), content);
 }

@@ -1,18 +1,17 @@
 """The report's Calibration view, and the marks that feed it."""
 
-import yaml
 from playwright.sync_api import expect
 from support.browser import column, listed, panel
 
 
-def calibrate(project, page, assertion):
+def calibrate(project, page):
     """Downloads the page's marks, and runs the suite that it suggests."""
     page.locator(".total").get_by_role("button", name="Download").click()
-    suite = yaml.safe_load(page.locator(".marks pre").text_content())
+    suite = page.locator(".marks pre").text_content()
     with page.expect_download() as started:
         page.locator(".marks").get_by_role("button", name="Download").click()
     started.value.save_as(project.root / "evals" / started.value.suggested_filename)
-    project.write("evals/marks.eval.yaml", suite | {"assertions": [assertion]})
+    project.write("evals/marks.eval.yaml", suite)
     return project.run("evals/marks.eval.yaml")
 
 
@@ -27,6 +26,11 @@ def test_calibration_shows_the_matrix_the_agreement_and_the_disagreements(visit,
     expect(page.locator(".case-row b")).to_have_text(["reply-9"])
 
 
+def test_a_calibration_runs_card_counts_agreement_and_not_passes(visit, showcase):
+    card = visit(showcase).locator(".run", has_text="stored outputs")
+    expect(card.locator("summary .tally")).to_have_text("16 of 20 agree with the labels")
+
+
 def test_marks_are_downloaded_as_a_dataset_that_calibration_reads(open_report, project):
     rules = "Keep to the rules of the house.\n" * 20
     questions = {"a": "ok, one", "b": "ok, two", "c": "three", "d": "four"}
@@ -37,7 +41,7 @@ def test_marks_are_downloaded_as_a_dataset_that_calibration_reads(open_report, p
     page.keyboard.type("jg" + "jb" + "jgb" + "jgg")  # The third mark is changed, and the fourth is taken back.
     page.reload()
     expect(page.get_by_role("button", name="Download 3 marks")).to_be_visible()
-    outcome = calibrate(project, page, {"type": "contains", "label": "quality", "value": "ok"})
+    outcome = calibrate(project, page)
     matrix = outcome.run["calibration"]["matrix"]
     assert matrix == {"both_pass": 1, "both_fail": 1, "wrongly_passed": 1, "wrongly_failed": 0}
     assert outcome.cases["c"]["messages"] == [{"role": "user", "content": rules + "three"}]
@@ -46,8 +50,9 @@ def test_marks_are_downloaded_as_a_dataset_that_calibration_reads(open_report, p
 def test_a_marked_transcript_keeps_its_tool_calls(visit, showcase, project):
     page = visit(showcase, "view=cases&case=large-refund")
     page.keyboard.press("b")
-    assertion = {"type": "trajectory", "label": "quality", "expected": ["get_order", "get_policy", "refund"]}
-    attempt = calibrate(project, page, assertion).cases["large-refund"]["attempts"][0]
+    assertion = {"type": "trajectory", "expected": ["get_order", "get_policy", "refund"]}
+    project.suite("agent", assertions=[assertion])
+    attempt = calibrate(project, page).cases["large-refund"]["attempts"][0]
     assert attempt["status"] == "passed"
     assert attempt["output"] == "I have refunded 240 to your card."
     assert attempt["human_passed"] is False

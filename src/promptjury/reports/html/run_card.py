@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from promptjury.common.values import count
 from promptjury.model import figures
+from promptjury.model.calibration import CalibrationResult
 from promptjury.model.run import Report, Run
-from promptjury.model.summary import Check, KnownFailureResult, Summary
+from promptjury.model.summary import Check, KnownFailureResult
 from promptjury.reports import phrases
 from promptjury.reports.html.links import source_link, view_link
 from promptjury.reports.html.views.calibration import calibration_tiles
@@ -85,8 +86,8 @@ def run_card(report: Report, run: Run, index: int, cases: list[CaseLine]) -> Run
         run=run,
         is_open=len(report.runs) == 1 or run.status in ("failed", "inconclusive"),
         subtitle=dotted(subtitle),
-        tally=f"{summary.passed:,} of {summary.total:,} passed",
-        bar=outcome_bar(summary),
+        tally=_tally(run),
+        bar=outcome_bar(run),
         tiles=_tiles(run),
         source_link=source_link(report, run.source),
         checks=[_check_line(report, check) for check in run.checks],
@@ -106,7 +107,23 @@ def _tick(place: float) -> Span:
     return _span("tick", start, start + _TICK_WIDTH)
 
 
-def outcome_bar(summary: Summary) -> list[Span]:
+def _tally(run: Run) -> str:
+    if run.calibration:
+        agreed, labelled = _agreement(run.calibration)
+        return f"{agreed:,} of {labelled:,} agree with the labels"
+    return f"{run.summary.passed:,} of {run.summary.total:,} passed"
+
+
+def _agreement(calibration: CalibrationResult) -> tuple[int, int]:
+    agreed = calibration.on_passes.agreed + calibration.on_failures.agreed
+    return agreed, calibration.on_passes.total + calibration.on_failures.total
+
+
+def outcome_bar(run: Run) -> list[Span]:
+    if run.calibration:
+        agreed, labelled = _agreement(run.calibration)
+        return [_span("passed", 0, agreed / labelled), _span("failed", agreed / labelled, 1)] if labelled else []
+    summary = run.summary
     if not summary.total:
         return []
     passed = summary.passed / summary.total

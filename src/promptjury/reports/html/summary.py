@@ -99,7 +99,7 @@ def _run_line(row: RunRow, index: int) -> RunLine:
     comparison = row.run.comparison
     change = comparison.net_change if comparison and row.change else None
     link = view_link("changes" if change else "cases", index)
-    return RunLine(row, link, outcome_bar(row.run.summary), shift(change) if change else None)
+    return RunLine(row, link, outcome_bar(row.run), shift(change) if change else None)
 
 
 def _case_line(finding: Finding, index: int, origin: str = "") -> CaseLine:

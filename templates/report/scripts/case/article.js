@@ -53,7 +53,7 @@ function heading(report, result) {
     "header.stack",
     h("div.row", h("h2", result.name), badge(result.status), change && badge(change)),
     h("div.row", h("small", facts), tags(result)),
-    reasons && h(`div.callout.${result.status}`, reasons),
+    reasons && h(`div.callout.${result.status === "passed" ? result.standing : result.status}`, reasons),
     result.known_failure && h("p.callout.known_failure", result.known_failure),
     result.agreement && h(`p.callout.${result.agreement}`, AGREEMENTS[result.agreement]),
     result.clipped && h("p.notice", "This case's longest texts are clipped here. They are whole in results.json."),

@@ -14,6 +14,7 @@ function trendCard(history, trend, options) {
 }
 
 function changeCell({ change, change_tone: tone, change_note: note }) {
+  if (!note) return null;
   return [change && h(`b.toned.delta.${tone}`, change), " ", h("small", note)];
 }
 

@@ -1,4 +1,7 @@
-"""The figures of the Calibration view."""
+"""The figures of the Calibration view, and the suite that reads a reader's marks."""
+
+import json
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -34,6 +37,29 @@ class CalibrationView(Struct, kw_only=True):
     matrix: ConfusionMatrix
     threshold: ThresholdView
     disagreements: list[DisagreementRow]
+
+
+class MarksSuite(Struct):
+    """Where the reader's marks on a run go, and a suite that tests one of the run's assertions against them."""
+
+    folder: str
+    dataset_file: str
+    text: str
+
+
+def marks_suite(run: Run) -> MarksSuite:
+    source = PurePosixPath(run.source.file)
+    dataset_file = f"{source.name.partition('.')[0]}-marks.jsonl"
+    # An assertion that scores on a scale, as a judge does, is the one most worth testing.
+    graded_first = sorted(run.summary.assertions, key=lambda tally: not tally.graded)
+    label = json.dumps(graded_first[0].label if graded_first else "LABEL", ensure_ascii=False)
+    lines = [
+        f"dataset: {{file: {json.dumps(dataset_file, ensure_ascii=False)}}}",
+        "output: case.marked_output",
+        f"assertions: [{{use: {json.dumps(source.name, ensure_ascii=False)}, label: {label}}}]",
+        f"""calibration: {{assertion: {label}, label: case.human == "good"}}""",
+    ]
+    return MarksSuite(str(source.parent), dataset_file, "\n".join(lines))
 
 
 def calibration(run: Run) -> CalibrationView | None:

@@ -12,7 +12,7 @@ from promptjury.reports.html.links import web_address
 from promptjury.reports.html.packing import MOST_CASES, RunPacker
 from promptjury.reports.html.schemas import Schemas, assertion_schemas
 from promptjury.reports.html.shared_text import SharedText
-from promptjury.reports.html.views.calibration import CalibrationView, calibration
+from promptjury.reports.html.views.calibration import CalibrationView, MarksSuite, calibration, marks_suite
 from promptjury.reports.html.views.changes import Changes, changes
 from promptjury.reports.html.views.charts import Charts, charts
 from promptjury.reports.html.views.history import HistoryView, history_views, why_no_history
@@ -53,6 +53,7 @@ class RunView(Struct, kw_only=True):
     charts: Charts
     changes: Changes | None
     calibration: CalibrationView | None
+    marks_suite: MarksSuite
 
 
 class ExportFormat(Struct):
@@ -128,4 +129,5 @@ def _run_view(report: Report, packer: RunPacker, place: int, group: list[int]) -
         charts=charts(run, packer.tally),
         changes=changes(run),
         calibration=calibration(run),
+        marks_suite=marks_suite(run),
     )
