@@ -56,3 +56,15 @@ def test_a_marked_transcript_keeps_its_tool_calls(visit, showcase, project):
     assert attempt["status"] == "passed"
     assert attempt["output"] == "I have refunded 240 to your card."
     assert attempt["human_passed"] is False
+
+
+def test_the_suggested_suite_tests_the_judge(open_report, project, server):
+    server.answer = lambda call: {"reasoning": "Fine.", "score": 90} if call["model"] == "judge" else "ok"
+    judge = {"type": "rubric_judge", "label": "tone: kind", "rubric": "The reply is kind."}
+    project.suite(assertions=[{"type": "contains", "value": "ok"}, judge])
+    project.run()
+    page = open_report("view=cases&case=a")
+    page.get_by_role("button", name="Bad").click()
+    calibration = calibrate(project, page).run["calibration"]
+    assert calibration["assertion"] == "tone: kind"
+    assert calibration["matrix"]["wrongly_passed"] == 1

@@ -9,7 +9,7 @@ from promptjury.common.values import count
 from promptjury.model import figures
 from promptjury.model.calibration import Agreement, CalibrationResult, ConfusionMatrix, Disagreement
 from promptjury.model.run import Run
-from promptjury.model.summary import Check
+from promptjury.model.summary import AssertionTally, Check
 from promptjury.reports import phrases
 from promptjury.reports.html.views.parts import NO_FIGURE, Bar, Range, Tile, mean_score
 
@@ -51,15 +51,22 @@ def marks_suite(run: Run) -> MarksSuite:
     source = PurePosixPath(run.source.file)
     dataset_file = f"{source.name.partition('.')[0]}-marks.jsonl"
     # An assertion that scores on a scale, as a judge does, is the one most worth testing.
-    graded_first = sorted(run.summary.assertions, key=lambda tally: not tally.graded)
-    label = json.dumps(graded_first[0].label if graded_first else "LABEL", ensure_ascii=False)
+    tally = max(run.summary.assertions, key=lambda each: each.graded, default=AssertionTally("LABEL", ""))
+    label = _quoted(tally.label)
+    use = f"use: {_quoted(source.name)}"
+    if tally.label != tally.type:  # `use` can pick an assertion only by a label that was written for it.
+        use += f", label: {label}"
     lines = [
-        f"dataset: {{file: {json.dumps(dataset_file, ensure_ascii=False)}}}",
+        f"dataset: {{file: {_quoted(dataset_file)}}}",
         "output: case.marked_output",
-        f"assertions: [{{use: {json.dumps(source.name, ensure_ascii=False)}, label: {label}}}]",
-        f"""calibration: {{assertion: {label}, label: case.human == "good"}}""",
+        f"assertions: [{{{use}}}]",
+        f'calibration: {{assertion: {label}, label: case.human == "good"}}',
     ]
     return MarksSuite(str(source.parent), dataset_file, "\n".join(lines))
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def calibration(run: Run) -> CalibrationView | None:
