@@ -25,8 +25,12 @@ def test_runs_are_listed_newest_first_and_shown(errored):
     assert [(run["suite"], run["commit"]) for run in listed] == [
         (name, errored.git("rev-parse", "HEAD")) for name in ("other", "s")
     ]
-    assert listed[1]["id"] in (table := errored.cli("runs", "s").out) and listed[0]["id"] not in table
-    assert "INCONCLUSIVE" in (shown := errored.cli("show", listed[1]["id"]).out) and "took" in shown
+    table = errored.cli("runs", "s").out
+    assert listed[1]["id"] in table
+    assert listed[0]["id"] not in table
+    shown = errored.cli("show", listed[1]["id"]).out
+    assert "INCONCLUSIVE" in shown
+    assert "took" in shown
     assert '"ok" is not in "no"' in errored.cli("show", listed[1]["id"], "c").out
     assert json.loads(errored.cli("show", "latest", "a", "--format", "json").out)["status"] == "passed"
     assert [errored.cli("show", *names).code for names in (["nope"], ["latest", "nope"])] == [2, 2]
@@ -36,7 +40,8 @@ def test_retry_redoes_the_errored_cases_under_the_original_suite(errored):
     errored.suite(template="Changed {{q}}", cases=CASES[::-1], verdict={"passing_threshold": 1})
     outcome = errored.cli("retry", "latest")
     assert [call.last for call in errored.server.calls] == ["ok but flaky"]
-    assert (outcome.code, outcome.run["summary"]["passed"]) == (0, 2)
+    assert outcome.code == 0
+    assert outcome.run["summary"]["passed"] == 2
     assert [(each["retry_count"], bool(each["retried_at"])) for each in outcome.run["results"]] == [
         (0, False),
         (1, True),
@@ -48,7 +53,9 @@ def test_retry_redoes_the_errored_cases_under_the_original_suite(errored):
 def test_retry_of_a_named_case_bypasses_the_cache(errored):
     errored.cli("retry", "latest", "c")
     result = errored.cli("retry", "latest", "c").cases["c"]
-    assert (result["status"], result["retry_count"], len(errored.server.calls)) == ("passed", 2, 2)
+    assert result["status"] == "passed"
+    assert result["retry_count"] == 2
+    assert len(errored.server.calls) == 2
     assert errored.cli("retry", "latest", "zz").code == 2
 
 
@@ -77,13 +84,15 @@ def test_a_detached_run_returns_its_id_and_is_watched_to_its_verdict(project):
     started = project.process("run", "--detach")
     name = started.out.strip()
     try:
-        assert (started.code, project.cli("watch", name, "--timeout", 0.1).code) == (0, 3)
+        assert started.code == 0
+        assert project.cli("watch", name, "--timeout", 0.1).code == 3
         assert "still going" in project.cli("show", name).out
         assert "still going" in project.run("--resume", name).err
     finally:
         released.set()
     outcome = project.cli("watch", name)
-    assert (outcome.code, outcome.run["id"]) == (1, name)
+    assert outcome.code == 1
+    assert outcome.run["id"] == name
 
 
 def test_a_case_counts_once_in_a_versions_change_however_often_it_ran(project):

@@ -212,3 +212,12 @@ def test_an_output_that_was_written_anew_is_not_marked_word_by_word(open_report,
     page = open_report(case("a"))
     expect(page.locator(".sides pre").last).to_contain_text("afterwards39")
     expect(page.locator(".case :is(ins, del)")).to_have_count(0)
+
+
+def test_a_conversation_is_a_timeline_of_both_speakers(open_report, project):
+    cases = [{"id": "a", "turns": ["Hello", "ok, thanks"]}]
+    project.suite(template="Be kind.", conversation={"turns": "case.turns"}, cases=cases)
+    project.run()
+    page = open_report(case("a"))
+    expect(page.locator(".turn .text")).to_have_text(["Be kind.", "Hello"])
+    expect(page.locator(".step")).to_have_text(["AssistantHello", "Userok, thanks", "Assistantok, thanks"])

@@ -65,6 +65,8 @@ function markPair(before, after) {
 function markSteps(steps, pairs) {
   const marks = { before: new Map(), after: new Map() };
   for (const { baseline, head } of pairs) {
+    // A very long transcript may have been clipped.
+    if (!steps.before[baseline] || !steps.after[head]) continue;
     const pair = markPair(steps.before[baseline], steps.after[head]);
     marks.before.set(baseline, pair.before);
     marks.after.set(head, pair.after);
