@@ -60,6 +60,7 @@ class Replay:
         self._base_replies = _index(base_calls)
         self._compared_suites = {recorded.call.suite for recorded in calls if recorded.call.side == "base"}
         self._stages = {(recorded.call.suite, recorded.call.stage) for recorded in calls}
+        self._without_code = {recorded.provider for recorded in calls if recorded.code is UNSET}
         self._by_case: dict[tuple[str, str, str], list[RecordedCall]] = {}
         for recorded in calls:
             call = recorded.call
@@ -72,12 +73,19 @@ class Replay:
     def has_stage(self, suite: str, stage: Stage) -> bool:
         return (suite, stage) in self._stages
 
+    def answers_for_any_code(self, provider: Provider) -> bool:
+        """The first release did not record which code an application's reply came from."""
+        return provider.config.runs_code and provider.name in self._without_code
+
     def answer(self, call: CallId, provider: Provider, request: Request) -> Reply:
         """Raises NotRecorded."""
         key = _key(call, provider.name, request)
         matches = _from_this_code(self._replies.get(key, {}), provider)
-        if not matches and call.side == "base" and call.stage == "screen":
-            matches = _from_this_code(self._base_replies.get(key, {}), provider)
+        if call.side == "base" and call.stage == "screen":
+            # The same request may have gone to another deployment, so the head's reply is the last resort.
+            is_the_heads = call.role == CANDIDATE and all(other.side != "base" for other in matches)
+            if is_the_heads or not matches:
+                matches = _from_this_code(self._base_replies.get(key, {}), provider) or matches
         if not matches and key in self._replies:
             raise NotRecorded(
                 f"the recording was made from other code than `{provider.name}` now has. Record it again with "
