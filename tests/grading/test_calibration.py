@@ -142,3 +142,10 @@ def test_a_command_is_not_given_the_label(project, calibrate):
     script = "import json, sys; print(json.dumps('human' not in json.load(sys.stdin)['case']))"
     calibrate([("good", 90)], {"type": "command", "label": "quality", "command": [sys.executable, "-c", script]})
     assert project.run().statuses == ["passed"]
+
+
+def test_a_stored_output_that_holds_the_label_is_refused(project):
+    cases = [{"review": {"answer": "Yes", "human": human}} for human in ("good", "bad")]
+    calibration = {"assertion": "quality", "label": 'case.review.human == "good"'}
+    project.suite(prompt=None, output="case.review", cases=cases, assertions=[QUALITY], calibration=calibration)
+    assert "it would see the label" in project.refusal()

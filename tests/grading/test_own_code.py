@@ -91,6 +91,41 @@ def plugin(project, body):
     project.configure(plugins=["checks.py"])
 
 
+def test_a_plugin_keeps_its_own_fields_that_are_named_like_common_keys(project):
+    plugin(
+        project,
+        """
+weight: float
+turn: str
+transform: str = "lower"
+warnings: int = 0
+def grade(self, context):
+    return Grade(False, f"{self.weight} {self.turn} {self.transform} {context.output}")
+""",
+    )
+    project.suite(assertions=[{"type": "own", "weight": 0, "turn": "left", "transform": "upper case"}])
+    outcome = project.run()
+    assert outcome.statuses == ["failed"]
+    assert outcome.assertions[0]["reason"] == "0.0 left upper case ok"
+
+
+def test_a_plugin_keeps_its_name_where_a_built_in_type_has_it_too(project):
+    project.write(
+        "checks.py",
+        """
+        from promptjury import Grade, Metric, metric
+
+        @metric("score")
+        class Own(Metric):
+            def grade(self, context):
+                return Grade(True, "my own")
+        """,
+    )
+    project.configure(plugins=["checks.py"])
+    project.suite(assertions=[{"type": "score"}, {"type": "expression", "expression": "output == 'ok'"}])
+    assert project.process("run").assertions[0]["reason"] == "my own"
+
+
 def test_a_plugins_field_is_a_template_unless_its_type_says_otherwise(project):
     plugin(
         project,

@@ -45,7 +45,8 @@ def test_rouge_l_compares_words_in_any_script(reference, output, score):
 )
 def test_levenshtein_passes_by_a_share_or_by_a_number_of_edits(keys, passed):
     result = evaluate("sitting", {"type": "similar", "method": "levenshtein", "value": "kitten", **keys})
-    assert result.score == pytest.approx(100 * 4 / 7)
+    yes_or_no = 100 if result.passed else 0
+    assert result.score == pytest.approx(yes_or_no if "max_distance" in keys else 100 * 4 / 7)
     assert result.passed is passed
 
 

@@ -155,8 +155,7 @@ def test_the_verdicts_on_tau_bench_are_those_of_agentevals(project, dataset):
     references = list(csv.DictReader(shared("data/agents/taubench_agentevals.csv").read_text().splitlines()))
     rows = []
     for run in runs:
-        log = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Done", "tool_calls": run["actual"]}]
-        rows.append({"id": f"{run['task']}-{run['trial']}", "calls": run["expected"], "log": log})
+        rows.append({"id": f"{run['task']}-{run['trial']}", "calls": run["expected"], "log": run["actual"]})
     trajectory = {"type": "trajectory", "expected": "{{calls}}"}
     assertions = [
         trajectory | {"label": f"{name}_{arguments}", "match": match, "arguments": arguments}

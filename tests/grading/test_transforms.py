@@ -46,3 +46,10 @@ def test_the_suites_transform_comes_first_and_reaches_judges_and_classes(project
     assert outcome.cases["a"]["attempts"][0]["output"] == ANSWER
     assert outcome.run["classification"]["accuracy"] == 1
     assert "Bergen" not in project.server.calls_to("judge")[0].text
+
+
+def test_negating_nested_groups_does_not_pass_an_output_that_cannot_be_read():
+    inner = {"type": "group", "assertions": [{"type": "json_field", "field": "wipe", "expected": True}]}
+    ban = {"type": "group", "negate": True, "assertions": [inner]}
+    assert evaluate('{"wipe": false}', ban).passed
+    assert not evaluate('{"wipe": tr', ban).passed

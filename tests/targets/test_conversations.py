@@ -109,3 +109,18 @@ def test_an_application_gets_the_conversation_so_far(project):
     project.configure(providers={"app": {"type": "python", "function": "app:answer"}})
     scripted(project, prompt=None, target="app")
     assert project.run().cases["a"]["attempts"][0]["output"] == "ok 3"
+
+
+def test_a_simulated_user_that_marks_its_first_question_as_done_still_asks_it(project):
+    simulated(project, lambda call: "What is the capital? [DONE]")
+    assert project.run().statuses == ["passed"]
+    (request,) = project.server.calls_to("m")
+    assert request.last == "What is the capital?"
+
+
+def test_a_stored_baseline_keeps_the_cost_of_its_simulated_user(project):
+    project.configure(local={"pricing": {"input": 1, "output": 1}})
+    simulated(project, lambda call: "What is the capital?")
+    project.run("--out", "before")
+    (result,) = project.run("--baseline", "before/results.json").run["results"]
+    assert result["base"]["attempts"][0]["user_cost_usd"] == result["attempts"][0]["user_cost_usd"]

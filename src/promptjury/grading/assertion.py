@@ -1,8 +1,7 @@
 """An assertion as written, made ready to grade: its templates, turn, transform and `negate`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Awaitable, Collection, Iterable, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import cached_property, partial
 from inspect import isawaitable
 from time import perf_counter
@@ -15,9 +14,11 @@ from promptjury.common.settings import JsonObject
 from promptjury.common.values import clip, digest
 from promptjury.grading.bindings import template_values
 from promptjury.grading.context import Context
-from promptjury.grading.definitions import code_in, field_name, models_in, template_keys, type_of
+from promptjury.grading.definitions import code_in, field_name, models_in, redefined_keys, template_keys, type_of
 from promptjury.grading.equivalents import equivalent_key
 from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
+from promptjury.grading.fields import TurnChoice
+from promptjury.grading.grades import checked, negated, require_whole_replies, worst_turn
 from promptjury.grading.metric import CommonKeys, Grade, Metric, ScoredMetric
 from promptjury.grading.metrics.group import Group, MemberResult
 from promptjury.grading.registry import get_metric
@@ -25,9 +26,6 @@ from promptjury.grading.threads import run_unblocking
 from promptjury.grading.transforms import Transform, apply_transform
 from promptjury.model.grades import AssertionResult, AssertionStatus
 from promptjury.templating import TemplateError, TreeTemplate
-
-_SCORE_TOLERANCE = 0.01
-"""Floating point can put a plugin's score this far outside 0 to 100."""
 
 
 class Assertion:
@@ -43,7 +41,7 @@ class Assertion:
         *,
         templated: bool = False,
         transforms: tuple[Transform, ...] = (),
-        turn: int | None = None,
+        turn: TurnChoice | None = None,
     ) -> None:
         self.definition = definition
         self.templated = templated
@@ -53,7 +51,7 @@ class Assertion:
         self._templates = self._compile_templates() if templated else {}
         self._as_written = self._read({}, unrendered=self._templates.keys())
 
-        self.common = self._as_written or read_settings(CommonKeys, _only(self._keys, CommonKeys.model_fields))
+        self.common = self._common_keys()
         self.label = self.common.label or self.type
         self.turn = self.common.turn or turn
         self.transforms = (*transforms, self.common.transform) if self.common.transform else transforms
@@ -88,23 +86,41 @@ class Assertion:
         return self._read(rendered, unrendered=self._templates.keys() - rendered.keys())
 
     async def evaluate(self, context: Context) -> AssertionResult:
-        result, _ = await self._evaluate(context)
+        result, _ = await self._evaluate(context, None)
         return result
 
-    async def _evaluate(self, context: Context) -> MemberResult:
+    def ungraded(self, reason: str) -> AssertionResult:
+        """Its result for an attempt that has nothing to grade."""
+        return self._result("errored", Grade(False, reason), self._as_written)
+
+    async def _evaluate(self, context: Context, group_turn: int | None) -> MemberResult:
+        """`group_turn` is the turn that its group is grading, which counts unless it names one itself."""
+        if self.common.turn == "all":
+            turns = range(1, context.turn_count + 1)
+            return worst_turn([await self._evaluate_turn(context, turn) for turn in turns])
+        turn = context.turn_count if self.common.turn == "last" else self.common.turn
+        return await self._evaluate_turn(context, turn or group_turn)
+
+    async def _evaluate_turn(self, context: Context, turn: int | None) -> MemberResult:
+        """With no turn, it grades the whole attempt."""
         start = perf_counter()
         may_call_a_model = self.needs_caller or context.judges.named or not self.metric_class.quick
         if may_call_a_model:
             context = copy(context)
             context.judges = context.judges.for_assertion()
-        members = [await member._evaluate(context) for member in self.members]
+        members = []
+        for member in self.members:
+            members.append(await member._evaluate(context, turn))
 
         status: AssertionStatus = "completed"
         bad_answer = False
         metric = self._as_written
         try:
-            context = await self._narrow(context)
-            metric = self._filled_metric(context)
+            if turn or self.transforms:
+                context = await self._narrow(context, turn)
+            if self._templates:
+                metric = self._filled_metric(context)
+            assert metric is not None, "an assertion with no template is complete as it is written"
             grade = await self._grade(metric, context, members)
         except BadAnswer as error:
             bad_answer = True
@@ -121,25 +137,32 @@ class Assertion:
             grade = Grade(False, f"the metric raised {type(error).__name__}: {message}")
 
         result = self._result(status, grade, metric)
-        result.duration_ms = round((perf_counter() - start) * 1000, 3)
+        result.turn = turn
         result.transformed = context.output if context.is_transformed else None
-        result.members = tuple(member.result for member in members)
-        result.judges = (*context.judges.calls, *(call for member in result.members for call in member.judges))
+        result.judges = tuple(context.judges.calls)
+        for member_result, is_bad_answer in members:
+            result.members += (member_result,)
+            result.judges += member_result.judges
+            if is_bad_answer and member_result.weight and not grade.passed:
+                bad_answer = True
+        result.duration_ms = round((perf_counter() - start) * 1000, 3)
         return MemberResult(result, bad_answer)
 
-    def ungraded(self, reason: str) -> AssertionResult:
-        """Its result for an attempt that has nothing to grade."""
-        return self._result("errored", Grade(False, reason), self._as_written)
-
-    async def _narrow(self, context: Context) -> Context:
-        """The part of the attempt that this assertion grades. A group leaves that to each of its members."""
-        if self.members:
-            return context
-        if self.turn:
-            context = context.of_turn(self.turn)
-        for transform in self.transforms:
-            context = await apply_transform(transform, context)
+    async def _narrow(self, context: Context, turn: int | None) -> Context:
+        """The part of the attempt that this assertion grades. A group leaves its transforms to each of its members."""
+        if turn:
+            context = context.of_turn(turn, all_text=self._bans_all_text)
+        if not self.members:
+            for transform in self.transforms:
+                context = await apply_transform(transform, context)
         return context
+
+    @cached_property
+    def _bans_all_text(self) -> bool:
+        """Under `turn: all`, a ban on a text also covers what the model wrote beside its tool calls."""
+        metric = self._as_written
+        is_ban = metric is not None and metric.searches_output and metric.claims_absence
+        return self.turn == "all" and is_ban and not self.transforms
 
     def _filled_metric(self, context: Context) -> Metric:
         try:
@@ -154,24 +177,27 @@ class Assertion:
         return metric
 
     async def _grade(self, metric: Metric, context: Context, members: Sequence[MemberResult]) -> Grade:
-        if isinstance(metric, Group):
-            grade = metric.combine(members)
+        if members and isinstance(metric, Group):
+            pending: Grade | Awaitable[Grade] = metric.combine(members)
+        elif self.metric_class.quick and context.is_short:
+            pending = metric.grade(context)
         else:
-            pending = await run_unblocking(partial(metric.grade, context), quick=metric.quick and context.is_short)
-            grade = _checked(await pending if isawaitable(pending) else pending)
+            pending = await run_unblocking(partial(metric.grade, context), quick=False)
+        if not isinstance(pending, Grade) and isawaitable(pending):
+            pending = await pending
+        grade = checked(pending)
         if metric.negate:
-            grade = _negated(grade)
-        if grade.passed and context.truncated and metric.claims_absence:
-            raise GradingError("the reply was cut off at the token limit, so it cannot show that something is absent")
+            grade = negated(grade)
+        if grade.passed and metric.claims_absence:
+            require_whole_replies(metric, context)
         return grade
 
     def _result(self, status: AssertionStatus, grade: Grade, metric: Metric | None) -> AssertionResult:
         score = grade.score
         if score is None and status == "completed":
             score = 100.0 if grade.passed else 0.0
-        threshold = None
-        if metric and not metric.negate:
-            threshold = metric.lowest_passing_score
+        threshold = metric.lowest_passing_score if metric else None
+        has_scale = threshold is not None if metric else issubclass(self.metric_class, ScoredMetric)
         return AssertionResult(
             id=self.id,
             label=self.label,
@@ -179,15 +205,20 @@ class Assertion:
             status=status,
             passed=grade.passed,
             score=score,
-            graded=grade.score is not None or threshold is not None or issubclass(self.metric_class, ScoredMetric),
-            threshold=threshold,
+            graded=has_scale or grade.score is not None,
+            threshold=None if self.common.negate else threshold,
             weight=self.common.weight,
             reason=grade.reason,
             duration_ms=0.0,
-            turn=self.turn,
             leaves=grade.leaves,
             calls=grade.calls,
         )
+
+    def _common_keys(self) -> CommonKeys:
+        redefined = redefined_keys(self.metric_class)
+        if self._as_written and not redefined:
+            return self._as_written
+        return read_settings(CommonKeys, _only(self._keys, CommonKeys.model_fields.keys() - redefined))
 
     def _compile_templates(self) -> dict[str, TreeTemplate]:
         """A key with no variable is filled in at once, so that it costs nothing for each case."""
@@ -252,20 +283,3 @@ def make_ids_unique(assertions: Sequence[Assertion], taken: Iterable[str] = ()) 
 
 def _only(keys: JsonObject, names: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if field_name(key, names) in names}
-
-
-def _checked(grade: Grade) -> Grade:
-    """A plugin may give NumPy's booleans and numbers, or no Grade at all."""
-    if not isinstance(grade, Grade):
-        raise GradingError(f"the metric returned a {type(grade).__name__}, and must return a Grade")
-    score = None if grade.score is None else float(grade.score)
-    if score is not None:
-        if not -_SCORE_TOLERANCE <= score <= 100 + _SCORE_TOLERANCE:
-            raise GradingError(f"the metric gave the score {score:g}, which is not from 0 to 100")
-        score = min(max(score, 0.0), 100.0)
-    return Grade(bool(grade.passed), str(grade.reason), score, grade.leaves, grade.calls)
-
-
-def _negated(grade: Grade) -> Grade:
-    score = None if grade.score is None else 100 - grade.score
-    return replace(grade, passed=not grade.passed, reason=f"negated: {grade.reason}", score=score)

@@ -87,10 +87,9 @@ def _leaks(suite: Suite, spec: AssertionSpec) -> Iterator[Problem]:
 
 
 def _paths_shown(suite: Suite, spec: AssertionSpec) -> set[CasePath]:
-    """What the assertion, its named judges and the prompt that they are shown read of the case."""
+    """What the assertion and its named judges read of the case, by themselves or through the prompt or the output."""
     expressions = [key.text for key in expressions_in(spec.definition)]
-    if suite.transform:
-        expressions.append(suite.transform.text)
+    expressions += [expression.text for expression in (suite.transform, suite.output) if expression]
     templates = [key.value for key in templates_in(spec.definition)]
     paths = read_by_expressions(expressions) | read_by_strings(templates)
     for alias in judges_read(spec.definition, suite.judges):

@@ -81,12 +81,21 @@ class Context:
         return self.reply.finish_reason == "length"
 
     @property
+    def any_reply_truncated(self) -> bool:
+        """Whether this reply, or one of an earlier step or turn, was cut off at the token limit."""
+        return bool(self.transcript.truncated_turns) if self.transcript else self.truncated
+
+    @property
+    def turn_count(self) -> int:
+        return len(self.transcript.turns) if self.transcript else 1
+
+    @property
     def is_short(self) -> bool:
         return len(self.output) <= _SHORT_OUTPUT_CHARACTERS
 
     @property
     def steps(self) -> int:
-        """The number of model calls that gave the output. It is 0 for a stored output."""
+        """The number of model calls that gave the output. It is 0 for a stored text."""
         return self.transcript.steps if self.transcript else 1
 
     @property
@@ -126,17 +135,30 @@ class Context:
 
     def with_output(self, value: Any) -> "Context":
         """The same attempt, with the value of a `transform` as its output."""
-        return replace(self, output=as_text(value), transformed_value=value)
+        return replace(self, output=as_text(value), transformed_value=value, judges=self.judges.for_other_output())
 
-    def of_turn(self, number: int) -> "Context":
-        """One turn of the conversation, counted from 1. Raises Unavailable if there is no such turn."""
-        turns = len(self.transcript.turns) if self.transcript else 1
-        if number > turns:
-            raise Unavailable(f"there is no turn {number}, because the conversation has {count(turns, 'turn')}")
+    def of_turn(self, number: int, *, all_text: bool = False) -> "Context":
+        """One turn of the conversation, counted from 1. Raises Unavailable if there is none, or it has no reply.
+
+        With `all_text`, the output also has what the assistant wrote beside its tool calls.
+        """
+        if number > self.turn_count:
+            turns = count(self.turn_count, "turn")
+            raise Unavailable(f"there is no turn {number}, because the conversation has {turns}")
         if not self.transcript:
             return self
-        turn = self.transcript.of_turn(number)
-        return replace(self, output=turn.reply.text, reply=turn.reply, messages=turn.opening, transcript=turn)
+        transcript = self.transcript.of_turn(number)
+        (turn,) = transcript.turns
+        if turn.reply.fault:
+            raise Unavailable(f"in turn {number}, {turn.reply.fault}")
+        return replace(
+            self,
+            output=turn.said if all_text else turn.reply.text,
+            reply=turn.reply,
+            messages=transcript.opening,
+            transcript=transcript,
+            judges=self.judges.for_other_output(),
+        )
 
 
 def message_as_json(message: Message) -> dict[str, Any]:

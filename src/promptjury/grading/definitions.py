@@ -4,6 +4,8 @@ These work on a definition as it was written, before its templates are filled in
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from inspect import get_annotations
 from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_snake
@@ -14,10 +16,11 @@ from promptjury.common.problems import Problem
 from promptjury.common.settings import JsonObject
 from promptjury.grading.code import CodeKeys
 from promptjury.grading.fields import ExpressionRole, MembersRole, ModelRole, ResultType, key_roles
-from promptjury.grading.metric import Metric
+from promptjury.grading.metric import CommonKeys, Metric
 from promptjury.grading.registry import get_metric
 from promptjury.model.code import UserCode
 from promptjury.model.suite import AssertionSpec, Case, Suite
+from promptjury.targets.factory import most_turns
 
 
 class Key(NamedTuple):
@@ -67,6 +70,15 @@ def field_name(key: str, fields: Collection[str]) -> str:
     return to_snake(str(key))
 
 
+@cache
+def redefined_keys(metric_class: type[Metric]) -> frozenset[str]:
+    """A plugin may have a field of its own called `weight`, `turn` or `transform`. That key is then the plugin's."""
+    classes = [each for each in metric_class.__mro__ if each is not CommonKeys]
+    declared = {name for each in classes for name in get_annotations(each)}
+    return frozenset(declared & {"weight", "turn", "transform"})
+
+
+@cache
 def template_keys(metric_class: type[Metric]) -> frozenset[str]:
     return frozenset(name for name, role in key_roles(metric_class).items() if role is None)
 
@@ -111,7 +123,7 @@ def code_in(definition: JsonObject) -> list[UserCode]:
         values = {name: key.value for name, key in found.keys.items()}
         if issubclass(found.metric_class, CodeKeys):
             written.append({name: value for name, value in values.items() if name in CodeKeys.model_fields})
-        if isinstance(values.get("transform"), dict):
+        if isinstance(values.get("transform"), dict) and "transform" not in redefined_keys(found.metric_class):
             written.append(values["transform"])
     return [read_settings(CodeKeys, keys).code for keys in written]
 
@@ -149,15 +161,26 @@ def models_needed(suite: Suite, case: Case | None = None) -> list[str]:
     models = []
     aliases: set[str] = set()
     for spec in specs:
+        times = _times_graded(spec.definition, suite, case)
         for key in models_in(spec.definition):
             model = key.model or suite.default_judge
             if model:
-                models += [model] * key.calls
+                models += [model] * key.calls * times
         if suite.judges:
             aliases |= judges_read(spec.definition, suite.judges)
     for alias in sorted(aliases):
         models += suite.judges[alias].models[:1]
     return models
+
+
+def _times_graded(definition: JsonObject, suite: Suite, case: Case | None) -> int:
+    turns = [found.keys["turn"].value for found in _walk(definition) if "turn" in found.keys]
+    if case is None or "all" not in turns:
+        return 1
+    try:
+        return most_turns(suite, case)
+    except Problem:  # such a case is not graded
+        return 1
 
 
 def _walk(definition: JsonObject, path: KeyPath = (), in_transformed_group: bool = False) -> Iterator[_Found]:

@@ -30,7 +30,8 @@ def input_fields(context: Context) -> dict[str, Any]:
     """With no prompt, nothing says which fields are the input. Any other may be the answer key, so few are taken."""
     fields = candidate_fields(context)
     named = {name: value for name, value in fields.items() if to_snake(name) in INPUT_NAMES}
-    is_sole_input = len(fields) == 1 and context.steps > 0  # an application can have been asked through no other
+    is_stored = context.steps == 0 or bool(context.output_fields)
+    is_sole_input = len(fields) == 1 and not is_stored  # an application can have been asked through no other
     return fields if is_sole_input else named
 
 

@@ -87,6 +87,13 @@ def check_not_json_text(value: Any) -> Any:
     return value
 
 
+def check_turn(turn: Any) -> Any:
+    is_number = type(turn) is int and turn >= 1
+    if not is_number and turn not in ("last", "all", None):
+        raise ValueError("`turn` names no turn. Write its number, counted from 1, or `last` or `all`.")
+    return turn
+
+
 def _check_not_list(value: Any) -> Any:
     if isinstance(value, list):
         raise ValueError(
@@ -108,6 +115,8 @@ JudgeModel = Annotated[str | None, ModelRole(calls=1, has_default=True)]
 
 EmbeddingModel = Annotated[str | None, ModelRole(calls=2, has_default=False)]
 Members = Annotated[list[JsonObject], MembersRole()]
+
+TurnChoice = int | Literal["last", "all"]
 
 ScoreBound = Annotated[float, Field(ge=0, le=100), AfterValidator(check_score_bound)]
 Text = Annotated[str, AfterValidator(check_not_empty)]

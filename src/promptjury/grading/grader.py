@@ -45,6 +45,8 @@ class Grader:
         results = [await assertion.evaluate(context) for assertion in self._assertions(prepared.case)]
         if transcript.out_of_steps:
             results.append(_out_of_steps(transcript))
+        elif transcript.unsent_turns:
+            results.append(_ended_early(transcript))
         return Attempt(
             status=_outcome(results),
             score=weighted_score(results),
@@ -119,6 +121,24 @@ def _out_of_steps(transcript: Transcript) -> AssertionResult:
         passed=False,
         score=0.0,
         reason=f"the model was still calling tools after {steps}, which is all that `max_steps` allows",
+        duration_ms=0.0,
+    )
+
+
+def _ended_early(transcript: Transcript) -> AssertionResult:
+    """The assertions were written for the whole script, so their passing shows nothing yet."""
+    unanswered = [call.name for call in transcript.turns[-1].reply.tool_calls if call.result is None]
+    return AssertionResult(
+        id="conversation",
+        label="conversation",
+        type="conversation",
+        status="errored",
+        passed=False,
+        score=None,
+        reason=(
+            f"the model called `{unanswered[-1]}`, which has no answer, so the conversation ended with "
+            f"{count(transcript.unsent_turns, 'turn')} of the user unsent; give that tool `returns`"
+        ),
         duration_ms=0.0,
     )
 

@@ -26,15 +26,19 @@ def inspect(assertion: Assertion, context: Context) -> Inspection:
     """Looks at one case, which has no answer yet. Raises Problem where the case cannot fill a template in."""
     found = Inspection()
     for each in _with_members(assertion):
-        turns = len(context.transcript.turns) if context.transcript else None
-        if each.turn and turns is not None and each.turn > turns:
-            message = f"the assertion grades turn {each.turn}, but this case has only {count(turns, 'turn')}"
+        # Logs differ in length, and one that is too short costs only its own case.
+        if isinstance(each.turn, int) and each.turn > context.turn_count and not context.output_fields:
+            turns = count(context.turn_count, "turn")
+            message = f"the assertion grades turn {each.turn}, but this case has only {turns}"
             found.errors.append(Problem(message, "Lower `turn`, or add turns under `conversation`."))
         metric = each.metric_for(context, unknown=ANSWER)
         if metric is None:
             continue
         found.errors += filter(None, [metric.lacks_in_prompt(context), metric.lacks(context)])
-        found.warnings += metric.warnings(context)
+        found.warnings += metric.likely_mistakes(context)
+        if context.turn_count > 1 and _bans_last_reply_only(each, metric):
+            message = "this ban reads only the last reply, so it would miss what was said in an earlier turn"
+            found.warnings.append(Problem(message, "Add `turn: all` to read every reply, or else `turn: last`."))
         found.requests += metric.planned_requests(context)
         if not each.templated and not each.members:
             _check_placeholders(each, metric, context, found)
@@ -54,9 +58,13 @@ def inspect_without_case(assertion: Assertion, context: Context) -> Inspection:
 
 def reads_only_its_templates(assertion: Assertion) -> bool:
     """Whether `inspect` finds the same for any two cases that fill the assertion's templates in alike."""
-    hooks = ("lacks", "warnings", "planned_requests")
+    hooks = ("lacks", "likely_mistakes", "planned_requests")
     has_own_checks = any(getattr(assertion.metric_class, hook) is not getattr(Metric, hook) for hook in hooks)
     return assertion.templated and not (assertion.members or assertion.turn or has_own_checks)
+
+
+def _bans_last_reply_only(assertion: Assertion, metric: Metric) -> bool:
+    return assertion.turn is None and metric.claims_absence and not metric.reads_transcript
 
 
 def _with_members(assertion: Assertion) -> list[Assertion]:

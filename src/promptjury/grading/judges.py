@@ -71,6 +71,12 @@ class Judges:
         judges.calls = []
         return judges
 
+    def for_other_output(self) -> "Judges":
+        """The same judges and `calls`, without the verdicts that the named judges gave on another output."""
+        judges = copy(self)
+        judges.verdicts = {}
+        return judges
+
     async def ask(
         self, name: str, model: str | None, request: Request, read: ReadVerdict[T], *, rubric: str | None = None
     ) -> Verdict[T]:

@@ -3,14 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from promptjury.common.problems import Problem
 from promptjury.common.settings import Settings
 from promptjury.grading.context import Context
-from promptjury.grading.fields import ScoreBound, Verbatim
+from promptjury.grading.fields import ScoreBound, TurnChoice, Verbatim, check_turn
 from promptjury.grading.transforms import Transform
 from promptjury.model.grades import CallPair, Leaf
 from promptjury.model.messages import Request
@@ -42,7 +42,9 @@ class CommonKeys(Settings):
     weight: Verbatim[float] = Field(
         1.0, ge=0, description="Its weight in the score. At 0, it is shown but cannot fail."
     )
-    turn: Verbatim[int | None] = Field(None, ge=1, description="The turn of a conversation to grade, from 1.")
+    turn: Verbatim[Annotated[TurnChoice | None, BeforeValidator(check_turn)]] = Field(
+        None, description="The turn of a conversation to grade: its number from 1, `last`, or `all`."
+    )
     transform: Transform | None = Field(None, description="CEL, or code, whose value is graded in place of the output.")
 
 
@@ -54,6 +56,8 @@ class Metric(CommonKeys):
     """Set by `@metric`: grading a short output takes no noticeable time."""
     compares_literally: ClassVar[bool] = False
     """It looks for its keys' text in the output, so a template that was never filled in shows as a failure."""
+    searches_output: ClassVar[bool] = False
+    """It looks for something anywhere in the output, so several texts can be searched as one."""
 
     @abstractmethod
     def grade(self, context: Context) -> Grade | Awaitable[Grade]:
@@ -63,6 +67,11 @@ class Metric(CommonKeys):
     def claims_absence(self) -> bool:
         """Whether a pass says that something is not in the output, which a cut-off reply cannot show."""
         return self.negate
+
+    @property
+    def reads_transcript(self) -> bool:
+        """Whether it looks at every step and turn, and not at the last reply alone."""
+        return False
 
     @property
     def lowest_passing_score(self) -> float | None:
@@ -79,8 +88,8 @@ class Metric(CommonKeys):
         """What the prompt fails to supply, whatever the cases are."""
         return None
 
-    def warnings(self, context: Context) -> list[Problem]:
-        """What looks like a mistake, but need not be one."""
+    def likely_mistakes(self, context: Context) -> list[Problem]:
+        """What looks like a mistake, but need not be one. Each becomes a warning."""
         return []
 
     def planned_requests(self, context: Context) -> list[PlannedRequest]:

@@ -8,6 +8,7 @@ from promptjury.grading.json_schema import Schema
 from promptjury.model.messages import Message, Reply
 from promptjury.model.suite import Case, Expression, Suite
 from promptjury.model.transcript import Transcript, Turn
+from promptjury.targets.factory import most_turns
 from promptjury.targets.rendering import Rendered
 from promptjury.targets.users import scripted_turns
 
@@ -50,14 +51,13 @@ def _fields_read(expression: Expression | None) -> frozenset[str]:
 
 
 def _most_turns(suite: Suite, case: Case, rendered: Rendered) -> int:
-    conversation = suite.conversation
-    if conversation and conversation.user:
-        return conversation.user.max_turns
-    if not conversation or not conversation.turns:
-        return 1
+    """Only the rendered prompt shows whether a script's first turn comes after a question of the prompt's own."""
+    script = suite.conversation.turns if suite.conversation else None
     try:
-        turns = len(scripted_turns(conversation.turns, case, suite.prompt.vars))
-    except Problem:  # validation reports it by itself
-        return limits.TURNS
+        if not script:
+            return most_turns(suite, case)
+        turns = len(scripted_turns(script, case, suite.prompt.vars))
+    except Problem:  # it is reported where the turns are read
+        return limits.TURNS if script else 1
     opens_with_question = bool(rendered.messages) and rendered.messages[-1].role == "user"
     return max(turns + 1 if opens_with_question else turns, 1)

@@ -1,6 +1,7 @@
 """Assertion types by name. Built-in and custom ones register in the same way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
 from typing import Any, TypeVar
 
 from promptjury.common.problems import Problem, suggest
@@ -9,7 +10,56 @@ from promptjury.grading.metric import Metric
 
 M = TypeVar("M", bound=type[Metric])
 
-METRICS: dict[str, type[Metric]] = {}
+_PACKAGE = "promptjury.grading.metrics"
+_BUILT_IN_MODULES = {
+    "command": "command",
+    "contains": "contains",
+    "not_contains": "contains",
+    "starts_with": "contains",
+    "contains_any": "contains",
+    "contains_all": "contains",
+    "exact_match": "exact_match",
+    "expression": "expression",
+    "score": "expression",
+    "group": "group",
+    "json_deep_compare": "json_deep_compare",
+    "json_field": "json_field",
+    "is_json": "json_shape",
+    "contains_json": "json_shape",
+    "schema": "json_shape",
+    "regex": "pattern",
+    "retrieval": "retrieval",
+    "rubric_judge": "rubric_judge",
+    "similar": "similar",
+    "tool_call": "tool_call",
+    "trajectory": "trajectory",
+}
+
+
+class _Registry(Mapping[str, type[Metric]]):
+    """A built-in type is imported when it is first looked up, so that a run starts without those it does not use."""
+
+    def __init__(self) -> None:
+        self._classes: dict[str, type[Metric]] = {}
+
+    def add(self, name: str, metric_class: type[Metric]) -> None:
+        """A plugin's type takes the place of a built-in one of the same name, whichever is imported first."""
+        if name not in self._classes or not metric_class.__module__.startswith(_PACKAGE):
+            self._classes[name] = metric_class
+
+    def __getitem__(self, name: str) -> type[Metric]:
+        if name not in self._classes:
+            import_module(f"{_PACKAGE}.{_BUILT_IN_MODULES[name]}")
+        return self._classes[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_BUILT_IN_MODULES | self._classes)
+
+    def __len__(self) -> int:
+        return len(_BUILT_IN_MODULES | self._classes)
+
+
+METRICS = _Registry()
 
 
 def metric(name: str, *, quick: bool = False) -> Callable[[M], M]:
@@ -21,7 +71,7 @@ def metric(name: str, *, quick: bool = False) -> Callable[[M], M]:
     def register(metric_class: M) -> M:
         metric_class.type = name
         metric_class.quick = quick
-        METRICS[name] = metric_class
+        METRICS.add(name, metric_class)
         return metric_class
 
     return register

@@ -7,7 +7,18 @@ from typing import Any
 from promptjury.common.problems import Problem, suggest
 from promptjury.common.values import quote, same
 from promptjury.grading.context import Context
+from promptjury.grading.errors import Unavailable
 from promptjury.model.messages import ToolCall
+
+
+def calls_made(context: Context) -> tuple[ToolCall, ...]:
+    """Raises Unavailable for a stored text, which does not show that no tool was called."""
+    if context.steps == 0:
+        raise Unavailable(
+            "the stored output does not say which tools were called; "
+            "let `output` give the logged messages, or the list of calls"
+        )
+    return context.reply.tool_calls
 
 
 def includes(actual: Any, expected: Any) -> bool:

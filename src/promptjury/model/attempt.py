@@ -43,8 +43,14 @@ class Attempt(Struct, kw_only=True):
     """The number of model calls that the candidate made."""
     out_of_steps: bool = False
     """The model was still calling tools when it reached `max_steps`, which fails the attempt."""
+    unsent_turns: int = 0
+    """How many scripted turns of the user were left when the conversation could not go on."""
     finish_reason: FinishReason | None = None
+    """Of the last reply."""
     truncated: bool = False
+    """Some reply of the candidate was cut off at the token limit."""
+    truncated_turns: tuple[int, ...] = ()
+    """The turns, counted from 1, in which that happened."""
     origin: Origin | None = None
     usage: Usage | None = None
     cost_usd: Decimal | None = Decimal(0)
@@ -72,7 +78,9 @@ class Attempt(Struct, kw_only=True):
         self.steps = transcript.steps
         self.out_of_steps = transcript.out_of_steps
         self.finish_reason = reply.finish_reason
-        self.truncated = reply.finish_reason == "length"
+        self.unsent_turns = transcript.unsent_turns
+        self.truncated_turns = transcript.truncated_turns
+        self.truncated = bool(self.truncated_turns)
         self.origin = transcript.origin
         self.usage = reply.usage
         self.cost_usd = reply.cost_usd
@@ -96,5 +104,15 @@ class Attempt(Struct, kw_only=True):
             metadata=self.metadata,
             artifacts=self.artifacts,
         )
-        turns = split_into_turns(self.messages, reply) or (Turn(reply, self.messages, self.steps),)
-        return Transcript(opening, turns, out_of_steps=self.out_of_steps)
+        turns = list(split_into_turns(self.messages, reply)) or [Turn(reply, self.messages, self.steps)]
+        for number, turn in enumerate(turns, 1):
+            if number in self.truncated_turns:
+                ending = turn.reply.finish_reason if number == len(turns) else "length"
+                turns[number - 1] = replace(turn, reply=replace(turn.reply, finish_reason=ending), truncated_step=True)
+        return Transcript(
+            opening,
+            tuple(turns),
+            out_of_steps=self.out_of_steps,
+            unsent_turns=self.unsent_turns,
+            user_cost_usd=self.user_cost_usd,
+        )

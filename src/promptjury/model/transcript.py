@@ -19,6 +19,20 @@ class Turn(Struct, frozen=True):
     """What the turn added to the conversation. It is empty where one request got one reply."""
     steps: int = 1
     """The number of model calls."""
+    truncated_step: bool = False
+    """One of those calls was cut off at the token limit, though `reply` may not show it."""
+
+    @property
+    def truncated(self) -> bool:
+        return self.truncated_step or self.reply.finish_reason == "length"
+
+    @property
+    def said(self) -> str:
+        """All of the assistant's text, including what it wrote beside its tool calls."""
+        texts = [message.content for message in self.messages if message.role == "assistant" and message.content]
+        if self.reply.text not in texts:
+            texts.append(self.reply.text)
+        return "\n\n".join(texts)
 
 
 class Transcript(Struct, frozen=True):
@@ -31,6 +45,8 @@ class Transcript(Struct, frozen=True):
     """Where the replies came from. It is `cache` if any of them was cached, and None for a stored output."""
     out_of_steps: bool = False
     """The model was still calling tools when it reached `max_steps`."""
+    unsent_turns: int = 0
+    """How many scripted turns of the user were left when the conversation could not go on."""
     user_cost_usd: Decimal | None = Decimal(0)
     """The cost of the model that played the user, or None where its price is unknown."""
 
@@ -41,6 +57,11 @@ class Transcript(Struct, frozen=True):
     @property
     def steps(self) -> int:
         return sum(turn.steps for turn in self.turns)
+
+    @property
+    def truncated_turns(self) -> tuple[int, ...]:
+        """The turns, counted from 1, in which a reply was cut off at the token limit."""
+        return tuple(number for number, turn in enumerate(self.turns, 1) if turn.truncated)
 
     @property
     def added_messages(self) -> tuple[Message, ...]:
@@ -57,7 +78,7 @@ class Transcript(Struct, frozen=True):
         earlier = replace(self, turns=self.turns[: number - 1])
         turn = self.turns[number - 1]
         opening = self.opening + earlier.added_messages
-        if turn.messages and turn.messages[0].role == "user":
+        while turn.messages and turn.messages[0].role == "user":
             opening += turn.messages[:1]
             turn = replace(turn, messages=turn.messages[1:])
         return replace(self, opening=opening, turns=(turn,))
@@ -111,18 +132,23 @@ def combine_origins(origins: Sequence[Origin | None]) -> Origin | None:
 
 def split_into_turns(messages: Sequence[Message], whole: Reply) -> tuple[Turn, ...]:
     """The turns of a stored conversation, or none if it has only one. The last gets all the tokens and the cost."""
-    starts = [index for index, message in enumerate(messages) if index == 0 or message.role == "user"]
+    starts = [0]
+    for index, (previous, message) in enumerate(pairwise(messages), 1):
+        if message.role == "user" and previous.role != "user":  # people often send several messages in a row
+            starts.append(index)
     if len(starts) < 2:
         return ()
     turns = []
     remaining_calls = list(whole.tool_calls)
     for start, end in pairwise([*starts, len(messages)]):
         answers = [message for message in messages[start:end] if message.role == "assistant"]
-        call_count = sum(len(answer.tool_calls) for answer in answers)
-        reply = whole
         if end < len(messages):
             text = answers[-1].content if answers else ""
             reply = Reply(text, usage=whole.usage and Usage(), cost_usd=Decimal(0))
+            call_count = sum(len(answer.tool_calls) for answer in answers)
+        else:
+            reply = whole
+            call_count = len(remaining_calls)  # an application may list calls that none of its messages has
         reply = replace(reply, tool_calls=tuple(remaining_calls[:call_count]))
         del remaining_calls[:call_count]
         turns.append(Turn(reply, tuple(messages[start:end]), len(answers)))

@@ -32,9 +32,10 @@ class AgentTarget(PromptTarget):
                 reply, origin = await caller.ask(self.model, replace(request, messages=turn.conversation), step=step)
                 reply = _with_call_ids(reply, step)
                 turn.add_reply(reply, origin)
-                if reply.tool_calls:
-                    turn.add_results(await toolbox.answer(reply.tool_calls, case, caller, step))
-                if not reply.tool_calls or toolbox.ends_turn(reply.tool_calls):
+                if reply.fault or not reply.tool_calls:
+                    return turn.transcript()
+                turn.add_results(await toolbox.answer(reply.tool_calls, case, caller, step))
+                if toolbox.ends_turn(reply.tool_calls):
                     return turn.transcript()
         except CallError as error:
             raise Unfinished(error, turn.transcript()) from None
@@ -79,7 +80,8 @@ class _TurnSoFar:
         if not self._replies:
             return Transcript(self._opening, ())
         added = self.conversation[len(self._opening) :]
-        turn = Turn(combine_replies(self._replies), added, len(self._replies))
+        truncated = any(reply.finish_reason == "length" for reply in self._replies)
+        turn = Turn(combine_replies(self._replies), added, len(self._replies), truncated)
         return Transcript(self._opening, (turn,), combine_origins(self._origins))
 
 

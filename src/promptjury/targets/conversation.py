@@ -53,7 +53,9 @@ class ConversationTarget(Target):
         if opening and opening[-1].role == "user":
             transcript = await self._answer(transcript, (), prepared, caller)
         turns_said = 1 if isinstance(prepared, _OpenedByScript) else 0
-        while not transcript.turns or _awaits_user(transcript):
+        while True:
+            if not self._can_go_on(transcript):
+                return replace(transcript, unsent_turns=self._user.turns_left(prepared.case, turns_said))
             try:
                 said = await self._user.next_turn(prepared.case, transcript, turns_said, caller)
             except CallError as error:
@@ -71,6 +73,13 @@ class ConversationTarget(Target):
         if not transcript.turns:
             raise Unfinished(CallError("the conversation has no turn, because the user said nothing"), transcript)
         return transcript
+
+    def _can_go_on(self, transcript: Transcript) -> bool:
+        """A model cannot be sent a further turn after a tool call that has no answer. An application runs its own."""
+        if not transcript.turns or self._candidate.is_application:
+            return True
+        last = transcript.turns[-1].messages[-1]
+        return last.role == "assistant" and not last.tool_calls
 
     async def _answer(
         self, so_far: Transcript, question: tuple[Message, ...], prepared: PreparedCase, caller: Caller
@@ -104,15 +113,8 @@ def _extended(so_far: Transcript, question: tuple[Message, ...], answer: Transcr
     )
 
 
-def _awaits_user(transcript: Transcript) -> bool:
-    """The conversation cannot go on from a tool call that nothing has answered."""
-    last = transcript.turns[-1].messages[-1]
-    if last.role != "assistant":
-        return False
-    return all(call.result is not None for call in last.tool_calls)
-
-
 def _unsent_documents(prepared: PreparedCase) -> tuple[Document, ...]:
+    """The case's documents go with the user's first turn, unless the request carries them already."""
     request = prepared.request
     if request.documents or any(message.documents for message in request.messages):
         return ()

@@ -6,7 +6,7 @@ from promptjury.project.project import Project
 from promptjury.targets.agent import AgentTarget
 from promptjury.targets.conversation import ConversationTarget, as_system_prompt
 from promptjury.targets.prompt import PromptTarget
-from promptjury.targets.stored import StoredOutputTarget
+from promptjury.targets.stored import StoredOutputTarget, stored_transcript
 from promptjury.targets.target import Target
 from promptjury.targets.users import scripted_turns
 
@@ -25,13 +25,24 @@ def open_target(suite: Suite, variant: Variant, project: Project) -> Target:
 
 def most_calls(suite: Suite, case: Case) -> int:
     """The greatest number of model calls that one transcript of this case can take."""
+    calls_per_turn = suite.prompt.max_steps if suite.prompt.handlers or case.handlers else 1
+    if not suite.conversation:
+        return calls_per_turn
+    if suite.conversation.user:
+        calls_per_turn += 1
+    return most_turns(suite, case) * calls_per_turn
+
+
+def most_turns(suite: Suite, case: Case) -> int:
+    """The greatest number of turns that one transcript of this case can have. Raises Problem."""
     prompt = suite.prompt
-    calls_per_turn = prompt.max_steps if prompt.handlers or case.handlers else 1
+    if suite.output:
+        return len(stored_transcript(suite.output, case, prompt.vars).turns)
     conversation = suite.conversation
     if conversation and conversation.user:
-        return conversation.user.max_turns * (calls_per_turn + 1)
+        return conversation.user.max_turns
     if conversation and conversation.turns:
         opening = [part.role for part in prompt.parts] + [message.role for message in case.messages]
         opening_turns = 1 if opening[-1:] == ["user"] else 0
-        return (opening_turns + len(scripted_turns(conversation.turns, case, prompt.vars))) * calls_per_turn
-    return calls_per_turn
+        return opening_turns + len(scripted_turns(conversation.turns, case, prompt.vars))
+    return 1

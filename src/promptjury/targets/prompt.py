@@ -20,6 +20,7 @@ class PromptTarget(Target):
         self.model = model
         self.project = project
         self._provider = project.provider(model)
+        self.is_application = self._provider.is_application
 
     async def prepare(self, case: Case, caller: Caller) -> PreparedCase:
         if self.prompt.builder:
@@ -29,7 +30,7 @@ class PromptTarget(Target):
         return PreparedCase(case, rendered, self.request(case, rendered))
 
     def request(self, case: Case, rendered: Rendered) -> Request:
-        return case_request(self.prompt, case, rendered, application=self._provider.is_application)
+        return case_request(self.prompt, case, rendered, application=self.is_application)
 
     async def run(self, prepared: PreparedCase, caller: Caller) -> Transcript:
         return await self.take_turn(prepared.case, prepared.request, caller, first_step=0)
@@ -49,6 +50,6 @@ class PromptTarget(Target):
     def behaviour(self, case: Case) -> list[Any]:
         """All that shapes a transcript, other than the first request."""
         shaping: list[Any] = [self._provider.endpoint, self.model.partition("/")[2]]
-        if self._provider.is_application:
+        if self.is_application:
             shaping.append(str(self.project.root))
         return shaping

@@ -41,6 +41,10 @@ class User(ABC):
         """What the user says first, where that is known with no call."""
         return None
 
+    def turns_left(self, case: Case, turns_said: int) -> int:
+        """How many more turns the user is bound to say."""
+        return 0
+
     @abstractmethod
     async def next_turn(self, case: Case, transcript: Transcript, turns_said: int, caller: Caller) -> UserTurn:
         """Raises CallError."""
@@ -82,6 +86,9 @@ class ScriptedUser(User):
     async def next_turn(self, case: Case, transcript: Transcript, turns_said: int, caller: Caller) -> UserTurn:
         return UserTurn(self._turn(case, turns_said))
 
+    def turns_left(self, case: Case, turns_said: int) -> int:
+        return len(scripted_turns(self._script, case, self._shared_vars)) - turns_said
+
     def _turn(self, case: Case, index: int) -> str | None:
         try:
             turns = scripted_turns(self._script, case, self._shared_vars)
@@ -110,7 +117,10 @@ class ModelUser(User):
         if reply.fault or reply.finish_reason != "stop":
             cause = reply.fault or f"its reply ended with `{reply.finish_reason}`"
             raise CallError(f"the simulated user failed: {cause}")
-        return UserTurn(None if DONE in reply.text else reply.text.strip(), reply.cost_usd, origin)
+        text = reply.text.replace(DONE, "").strip()
+        # Small models add the mark to their opening question, which must still be asked.
+        is_done = DONE in reply.text and (bool(transcript.turns) or not text)
+        return UserTurn(None if is_done else text, reply.cost_usd, origin)
 
     def _request(self, case: Case, transcript: Transcript) -> Request:
         goal = compile_template(self._user.goal).render(case_bindings(case.fields_with(self._shared_vars)))

@@ -41,6 +41,8 @@ class TextMetric(Metric):
 class Contains(TextMetric):
     """The output contains a text."""
 
+    searches_output = True
+
     value: SearchText = Field(description="The text to look for.")
 
     def grade(self, context: Context) -> Grade:
@@ -54,8 +56,9 @@ class NotContains(Contains):
     """The output does not contain a text."""
 
     def grade(self, context: Context) -> Grade:
-        found = super().grade(context)
-        return Grade(not found.passed, found.reason)
+        if self.fold(self.value) in self.fold(context.output):
+            return Grade(False, f"the output contains {quote(self.value)}")
+        return Grade(True, f"{quote(self.value)} is not in {quote(context.output)}")
 
     @property
     def claims_absence(self) -> bool:
@@ -85,6 +88,8 @@ class _ContainsSeveral(TextMetric):
 @metric("contains_any", quick=True)
 class ContainsAny(_ContainsSeveral):
     """The output contains at least one of several texts."""
+
+    searches_output = True
 
     def grade(self, context: Context) -> Grade:
         found = self.found_in(context)

@@ -14,8 +14,8 @@ from promptjury.grading.metric import Grade, Metric, ScoredMetric
 from promptjury.grading.registry import metric
 from promptjury.grading.threads import run_unblocking
 
-_SAID = {("response", "text"), ("response", "messages"), ("response", "tool_calls")}
-"""The parts of `response` that are incomplete where a reply was cut off."""
+_TRANSCRIPT = {("response", "messages"), ("response", "tool_calls")}
+"""The parts of `response` that come from every step and turn."""
 
 
 @metric("expression", quick=True)
@@ -36,9 +36,13 @@ class ExpressionHolds(Metric):
     @property
     def claims_absence(self) -> bool:
         program = compile_expression(self.expression)
-        reads_what_was_said = any(path[:2] in _SAID for path in program.paths)
+        reads_what_was_said = self.reads_transcript or any(path[:2] == ("response", "text") for path in program.paths)
         names = ["output", "response"] if reads_what_was_said else ["output"]
         return any(program.denies(name, negated=self.negate) for name in names)
+
+    @property
+    def reads_transcript(self) -> bool:
+        return any(path[:2] in _TRANSCRIPT for path in compile_expression(self.expression).paths)
 
 
 @metric("score", quick=True)

@@ -52,6 +52,10 @@ class Group(Metric):
     def lowest_passing_score(self) -> float | None:
         return self.threshold
 
+    @property
+    def reads_transcript(self) -> bool:
+        return True
+
     def grade(self, context: Context) -> Grade:
         raise Unavailable("a group is graded through its assertions; pass it to `evaluate`")
 

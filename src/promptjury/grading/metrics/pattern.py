@@ -19,6 +19,8 @@ _JAVASCRIPT_LITERAL = re.compile(r"/(?P<body>[^/]+)/(?P<flags>g|g?i|ig|g?im|gm)"
 class Regex(TextMetric):
     """A regular expression matches somewhere in the output."""
 
+    searches_output = True
+
     value: Text = Field(
         description="The pattern. Anchor it with ^ and $ to match the whole output.",
         json_schema_extra={"format": "regex"},

@@ -40,6 +40,12 @@ _GRADE_TRANSCRIPT = (
     "that the assistant said and did. Otherwise grade the `output` block. Grade by the rubric alone."
 )
 
+_GRADE_ALL_THAT_WAS_SAID = (
+    "The `input` block is the conversation up to the user's last turn, any `transcript` block is what the system did "
+    "next, and `output` is its final reply. Where the rubric speaks of the output, it means all that the assistant "
+    "said and did in any of these blocks, so a fault in an earlier reply counts in full. Grade by the rubric alone."
+)
+
 _HOW_TO_SUPPLY = {
     "expected": "`expected` on the assertion",
     "context": "`context` on the assertion",
@@ -113,10 +119,14 @@ class RubricJudge(ScoredMetric):
     def claims_absence(self) -> bool:
         return self.negate or self._catalog_entry.claims_absence
 
+    @property
+    def reads_transcript(self) -> bool:
+        return True
+
     def lacks(self, context: Context) -> Problem | None:
         return self._other_scale() or self._missing_evidence(context)
 
-    def warnings(self, context: Context) -> list[Problem]:
+    def likely_mistakes(self, context: Context) -> list[Problem]:
         fields = evidence.candidate_fields(context)
         if self.template or self.input is not None or not fields or evidence.input_of(context):
             return []
@@ -181,7 +191,7 @@ class RubricJudge(ScoredMetric):
         if self._catalog_entry.grades_context:
             subject = _GRADE_CONTEXT
         elif evidence.has_several_steps(context):
-            subject = _GRADE_TRANSCRIPT
+            subject = _GRADE_ALL_THAT_WAS_SAID if self._catalog_entry.claims_absence else _GRADE_TRANSCRIPT
         instructions = _INSTRUCTIONS.format(rubric=self._rubric_text, mark=mark, subject=subject, scale=self._range)
         messages = (
             Message("system", instructions),

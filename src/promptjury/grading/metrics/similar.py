@@ -1,11 +1,13 @@
 """`similar`: how close the output is to a reference text, in meaning or in wording."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
 from math import hypot
 from typing import TYPE_CHECKING, Literal, Self
 from unicodedata import normalize
 
+from polyleven import levenshtein
 from pydantic import Field, model_validator
 
 from promptjury.common.problems import Problem
@@ -21,7 +23,7 @@ from promptjury.model.messages import Request
 if TYPE_CHECKING:
     import regex
 
-LONGEST_COMPARISON = 10_000_000_000
+LONGEST_COMPARISON = 2_500_000_000
 """The most that the two texts' lengths may multiply to. A comparison's time grows with that product."""
 _QUICK_COMPARISON = 1_000_000
 _UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -82,14 +84,12 @@ class Similar(ScoredMetric):
         return self.grade_by_score(score, f"the similarity to {quote(self.value, 60)}")
 
     def _by_edits(self, output: str) -> Grade:
-        from rapidfuzz.distance import Levenshtein
-
-        edits = Levenshtein.distance(output, self.value)
-        score = 100 * (1 - edits / max(len(output), len(self.value)))
+        edits: int = levenshtein(output, self.value)
         distance = f"the output is {count(edits, 'edit')} from {quote(self.value, 60)}"
-        if self.max_distance is None:
-            return self.grade_by_score(score, f"{distance}, so its similarity")
-        return Grade(edits <= self.max_distance, f"{distance}, against a limit of {self.max_distance}", score)
+        if self.max_distance is not None:
+            return Grade(edits <= self.max_distance, f"{distance}, against a limit of {self.max_distance}")
+        score = 100 * (1 - edits / max(len(output), len(self.value)))
+        return self.grade_by_score(score, f"{distance}, so its similarity")
 
     def _by_words(self, output: str) -> Grade:
         score = 100 * rouge_l(words(output), words(self.value))
@@ -105,11 +105,22 @@ def cosine(left: Sequence[float], right: Sequence[float]) -> float:
 
 def rouge_l(output: Sequence[Hashable], reference: Sequence[Hashable]) -> float:
     """The F-measure of the longest common subsequence of words (Lin, 2004)."""
-    from rapidfuzz.distance import LCSseq
-
     if not output or not reference:
         return 0.0
-    return 2 * LCSseq.similarity(output, reference) / (len(output) + len(reference))
+    return 2 * common_subsequence_length(output, reference) / (len(output) + len(reference))
+
+
+def common_subsequence_length(left: Sequence[Hashable], right: Sequence[Hashable]) -> int:
+    """By the bit-parallel method (Hyyrö, 2004). A row of the usual table is one integer, with a 0 where it steps up."""
+    places: defaultdict[Hashable, int] = defaultdict(int)
+    for index, item in enumerate(left):
+        places[item] |= 1 << index
+    all_places = (1 << len(left)) - 1
+    row = all_places
+    for item in right:
+        matches = row & places[item]
+        row = ((row + matches) | (row - matches)) & all_places
+    return len(left) - row.bit_count()
 
 
 def words(text: str) -> list[str]:

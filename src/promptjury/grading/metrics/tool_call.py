@@ -11,7 +11,14 @@ from promptjury.grading.context import Context
 from promptjury.grading.errors import BadAnswer
 from promptjury.grading.metric import Grade, Metric
 from promptjury.grading.registry import metric
-from promptjury.grading.tool_calls import describe_call, describe_unreadable, includes, misspelt_tool, unknown_tools
+from promptjury.grading.tool_calls import (
+    calls_made,
+    describe_call,
+    describe_unreadable,
+    includes,
+    misspelt_tool,
+    unknown_tools,
+)
 from promptjury.model.messages import ToolCall
 
 _CALLS_IN_REASON = 5
@@ -32,15 +39,19 @@ class CallsTool(Metric):
     def claims_absence(self) -> bool:
         return self.negate or self.count is not None
 
+    @property
+    def reads_transcript(self) -> bool:
+        return True
+
     def lacks(self, context: Context) -> Problem | None:
         is_ban = self.negate != (self.count == 0)
         return misspelt_tool([self.name], context) if is_ban else None
 
-    def warnings(self, context: Context) -> list[Problem]:
+    def likely_mistakes(self, context: Context) -> list[Problem]:
         return [] if self.lacks(context) else unknown_tools([self.name], context)
 
     def grade(self, context: Context) -> Grade:
-        calls = context.reply.tool_calls
+        calls = calls_made(context)
         named = [index for index, call in enumerate(calls) if call.name == self.name]
         unreadable = [index for index in named if not calls[index].is_readable]
         matching = [index for index in named if includes(calls[index].arguments, self.arguments)]

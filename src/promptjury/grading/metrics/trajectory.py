@@ -19,7 +19,14 @@ from promptjury.grading.metrics.json_deep_compare import compare, describe
 from promptjury.grading.pairing import pair_in_any_order, pair_in_order
 from promptjury.grading.registry import metric
 from promptjury.grading.threads import run_unblocking
-from promptjury.grading.tool_calls import describe_call, describe_unreadable, includes, misspelt_tool, unknown_tools
+from promptjury.grading.tool_calls import (
+    calls_made,
+    describe_call,
+    describe_unreadable,
+    includes,
+    misspelt_tool,
+    unknown_tools,
+)
 from promptjury.model.grades import CallPair, PairStatus
 from promptjury.model.messages import ToolCall
 
@@ -93,17 +100,21 @@ class Trajectory(Metric):
     def claims_absence(self) -> bool:
         return self.negate or "extra" not in _ALLOWED[self.match]
 
+    @property
+    def reads_transcript(self) -> bool:
+        return True
+
     def lacks(self, context: Context) -> Problem | None:
         return misspelt_tool(self.only, context)
 
-    def warnings(self, context: Context) -> list[Problem]:
+    def likely_mistakes(self, context: Context) -> list[Problem]:
         if self.lacks(context):
             return []
         return unknown_tools([*self.only, *self.ignore, *(call.name for call in self.expected)], context)
 
     async def grade(self, context: Context) -> Grade:
         expected = [ToolCall(call.name, call.arguments) for call in self.expected if self._counts(call.name)]
-        actual = [replace(call, result=None) for call in context.reply.tool_calls if self._counts(call.name)]
+        actual = [replace(call, result=None) for call in calls_made(context) if self._counts(call.name)]
         size = len(expected) * len(actual)
         if size > MOST_COMPARISONS:
             raise GradingError(f"{len(actual):,} calls are too many to pair with {len(expected):,} expected ones")
