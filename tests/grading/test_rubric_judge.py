@@ -219,3 +219,13 @@ def test_retrieving_nothing_fails_a_context_rubric_with_no_call(project):
     assert result.status == "completed"
     assert not result.passed
     assert project.server.calls == []
+
+
+def test_a_recording_that_lacks_a_judges_reply_is_stale(project, judge_says):
+    judge_says({"score": 90})
+    cases = [{"id": "a", "q": "ok"}, {"id": "b", "q": "ok too"}]
+    project.suite(cases=cases, verdict={"passing_threshold": 0.5})
+    project.run("--record", "calls.jsonl")
+    cases[0]["assertions"] = [{"type": "rubric_judge", "rubric": "Polite"}]
+    project.suite(cases=cases, verdict={"passing_threshold": 0.5})
+    assert project.run("--replay", "calls.jsonl").run["status"] == "inconclusive"

@@ -298,3 +298,8 @@ def test_a_judge_of_one_turn_does_not_see_later_turns(project, judge_says):
 def test_a_turn_that_the_case_lacks_is_refused(project):
     conversation_suite(project, [{"type": "not_contains", "value": "sorry", "turn": 3}])
     assert "grades turn 3, but this case has only 2 turns" in project.refusal()
+
+
+def test_a_trajectory_that_leaves_every_tool_out_is_refused(project):
+    project.suite(assertions=[{"type": "trajectory", "expected": ["refund"], "only": "refund", "ignore": "refund"}])
+    assert "cannot fail" in project.refusal()

@@ -54,6 +54,7 @@ class Grader:
             labels=await self._labels(context, answered=True),
             human_passed=self._human_passed(prepared.case),
             halted=next(iter(context.judges.halts), None),
+            not_recorded=bool(context.judges.not_recorded),
         )
 
     async def ungraded(self, prepared: PreparedCase, model: str) -> Attempt:

@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from promptjury.calls.caller import Caller
 from promptjury.calls.client import Response, Usable
+from promptjury.calls.recording import NotRecorded
 from promptjury.common.tasks import together
 from promptjury.common.values import digest
 from promptjury.grading.errors import GradingError, Unavailable
@@ -61,6 +62,8 @@ class Judges:
         """The model calls that were made through this object."""
         self.halts: list[str] = []
         """The reasons, if any, why no further call can be made."""
+        self.not_recorded: list[str] = []
+        """The judges, if any, whose reply the recording lacks."""
         self._caller = caller
         self._default_model = default_model
         self._responses: dict[str, Response] = {}
@@ -120,6 +123,9 @@ class Judges:
                 self._responses[key] = await caller.ask(full_name, request, role=f"judge {name}", usable=usable)
             except Halted as halt:
                 self.halts.append(str(halt))
+                raise
+            except NotRecorded:
+                self.not_recorded.append(name)
                 raise
         reply, origin = self._responses[key]
         call = JudgeCall(

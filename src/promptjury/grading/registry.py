@@ -44,8 +44,12 @@ class _Registry(Mapping[str, type[Metric]]):
 
     def add(self, name: str, metric_class: type[Metric]) -> None:
         """A plugin's type takes the place of a built-in one of the same name, whichever is imported first."""
-        if name not in self._classes or not metric_class.__module__.startswith(_PACKAGE):
+        if name not in self._classes or not _is_built_in(metric_class):
             self._classes[name] = metric_class
+
+    def from_plugins(self) -> dict[str, type[Metric]]:
+        """The types that are not built in. Unlike going through all of the types, this imports nothing."""
+        return {name: each for name, each in self._classes.items() if not _is_built_in(each)}
 
     def __getitem__(self, name: str) -> type[Metric]:
         if name not in self._classes:
@@ -60,6 +64,10 @@ class _Registry(Mapping[str, type[Metric]]):
 
 
 METRICS = _Registry()
+
+
+def _is_built_in(metric_class: type[Metric]) -> bool:
+    return metric_class.__module__.startswith(_PACKAGE)
 
 
 def metric(name: str, *, quick: bool = False) -> Callable[[M], M]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from msgspec.structs import replace
 from pydantic import BeforeValidator, Field, model_validator
@@ -95,6 +95,12 @@ class Trajectory(Metric):
     arguments: Literal["exact", "partial", "ignore"] = Field("exact", description="How arguments are compared.")
     only: Names = Field([], description="Compare the calls of these tools alone.")
     ignore: Names = Field([], description="Leave the calls of these tools out.")
+
+    @model_validator(mode="after")
+    def _check_some_tool_counts(self) -> Self:
+        if self.only and set(self.only) <= set(self.ignore):
+            raise ValueError("`ignore` leaves out every tool in `only`, so this check cannot fail. Remove `ignore`.")
+        return self
 
     @property
     def claims_absence(self) -> bool:
