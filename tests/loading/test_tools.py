@@ -8,7 +8,8 @@ from support.project import shared
 import promptjury
 
 PARAMETERS = {"type": "object", "properties": {"id": {"type": "string"}}}
-TOOL = {"name": "find", "description": "Finds an order.", "parameters": PARAMETERS}
+NAMED = {"name": "find", "description": "Finds an order."}
+TOOL = NAMED | {"parameters": PARAMETERS}
 
 
 def offered(project):
@@ -28,13 +29,24 @@ def offered(project):
             "t.json",
         ),
         ("t.py", f"TOOLS = [{TOOL}]", {"file": "t.py", "select": "TOOLS"}),
+        ("t.json", [{"functionDeclarations": [TOOL | {"parameters": PARAMETERS | {"type": "OBJECT"}}]}], "t.json"),
+        ("t.json", {"toolConfig": {"tools": [{"toolSpec": NAMED | {"inputSchema": {"json": PARAMETERS}}}]}}, "t.json"),
+        ("t.json", {"result": {"tools": [NAMED | {"inputSchema": PARAMETERS, "_meta": {}}]}}, "t.json"),
     ],
-    ids=["chat", "responses", "anthropic", "mcp", "python"],
+    ids=["chat", "responses", "anthropic", "mcp", "python", "gemini", "bedrock", "mcp reply"],
 )
 def test_tools_are_read_from_the_applications_own_file(project, name, content, tools):
     project.write(f"evals/{name}", content)
     project.suite(prompt={"template": "{{q}}", "tools": tools})
     assert offered(project) == [TOOL]
+
+
+@pytest.mark.parametrize("returns", ["{{statuss}}", "{{arguments.di}}", "{{status"])
+def test_a_mistake_in_a_tools_answer_is_shown_at_its_line(project, returns):
+    project.write("evals/t.yaml", [TOOL | {"returns": returns}])
+    project.suite(prompt={"template": "{{q}}", "tools": "t.yaml"})
+    last_line = project.read("evals/t.yaml").count("\n")
+    assert f"evals/t.yaml:{last_line}:" in project.refusal()
 
 
 def test_a_later_entry_answers_for_a_tool_from_a_file(project):

@@ -45,6 +45,7 @@ _REQUIREMENTS = {
 }
 """By the type of pydantic's error, what the value must be."""
 _MODEL_PARAMETERS = {"temperature", "max_tokens", "top_p", "top_k", "seed", "stop", "reasoning_effort"}
+_PROMPTFOO_KEYS = {"tests": "cases", "default_test": "assertions"}
 
 
 class Mistake(NamedTuple):
@@ -195,6 +196,9 @@ def _unknown_key(model: type[Settings], mapping: Any, path: KeyPath) -> Mistake:
         return Mistake(path, f"`{written}` is given twice, in two spellings", "Remove one.", "unknown_key")
     if key in _MODEL_PARAMETERS and "parameters" in known:
         return Mistake(path, message, "Put it under `parameters`.", "unknown_key")
+    if key in _PROMPTFOO_KEYS and "cases" in known:
+        hint = "That is promptfoo's key. Write `cases` and `assertions`, or run `promptjury convert` on its config."
+        return Mistake(path, message, hint, "unknown_key", (_PROMPTFOO_KEYS[key],))
     homes = [home for home, inner in _nested_models(model) if key in _keys(inner)]
     near = get_close_matches(key, unused, n=1, cutoff=0.85 if homes else 0.6)
     if near:

@@ -26,6 +26,7 @@ from promptjury.project.findings import Findings, Reported
 from promptjury.project.project import Project
 from promptjury.providers.message_forms import FormError, read_messages
 from promptjury.syntax.nodes import Node
+from promptjury.targets.rendering import standard_turn
 
 _ROW_ASSERTIONS = {fold(name) for name in ROW_ASSERTIONS}
 
@@ -86,8 +87,10 @@ class CaseReader:
             hint = "Write it like {question: TEXT, expected: TEXT}, or name the values with `dataset.columns`."
             raise Problem("a case must be a mapping of fields to values", hint)
         fields = dict(row.value)
-        name = "" if fields.pop("id", None) is None else _written_id(row["id"])
-        assertions = self._assertions(row["assertions"]) if fields.pop("assertions", None) else ()
+        has_id = fields.pop("id", None) is not None
+        has_assertions = bool(fields.pop("assertions", None))
+        name = _written_id(row["id"]) if has_id else ""
+        assertions = self._assertions(row["assertions"]) if has_assertions else ()
         refuse_misplaced_assertions(row, fields)
         self._refuse_respelt_numbers(row)
 
@@ -95,7 +98,8 @@ class CaseReader:
         if not isinstance(metadata, dict):
             raise Problem("`metadata` must be a mapping", 'Write it like {"priority": "high"}.', row["metadata"].source)
         if "assertion" in fields and _has_assertion_column(fields):
-            if str(fields.pop("assertion") or "").strip():
+            assertion_type = fields.pop("assertion")
+            if str(assertion_type or "").strip():
                 assertions += (row_assertion(row),)
             notes = fields.pop("notes", None)
             if notes not in (None, ""):
@@ -229,7 +233,8 @@ def _messages(node: Node) -> tuple[Message, ...]:
     turns = []
     for turn in node:
         is_number = isinstance(turn["content"].value, int | float)
-        turns.append(turn.value | {"content": turn["content"].spelling} if is_number else turn.value)
+        written = turn.value | {"content": turn["content"].spelling} if is_number else turn.value
+        turns.append(standard_turn(written))
     try:
         return read_messages(turns)
     except FormError as error:

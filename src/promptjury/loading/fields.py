@@ -10,26 +10,30 @@ from promptjury.targets.bindings import field_path
 from promptjury.targets.rendering import strings_in, templates_of
 from promptjury.templating import TemplateError, Use, compile_template
 
-_NOT_FIELDS = {"case", "judge", "response", "arguments"}
+_GRADING_NAMES = {"judge", "response"}
+"""Assertions and judges read these from the attempt. In any other place they are fields like the rest."""
 
 
 def fields_read_by_suite(suite: Suite) -> set[str]:
     """Every name that the suite's templates and expressions read. A table's header is expected to have these."""
-    names = fields_read(suite.assertions)
-    for prompt in (suite.prompt, *suite.judges.values()):
-        names |= _fields_read_by_prompt(prompt)
+    names = _fields_read_by_assertions(suite.assertions)
+    for judge in suite.judges.values():
+        names |= _fields_read_by_prompt(judge)
     names |= fields_read_by(*(expression.text for expression in _own_expressions(suite)))
+    names -= _GRADING_NAMES
+    names |= _fields_read_by_prompt(suite.prompt)
+    if suite.output:
+        names |= fields_read_by(suite.output.text)
     if suite.conversation and suite.conversation.user:
         names |= _names(uses_in(suite.conversation.user.goal))
     if prefer := suite.gate.regression_rules.prefer:
         names |= _names(uses_in(prefer.rubric))
     if isinstance(critical := suite.gate.regression_rules.critical, str):
         names |= fields_read_by(critical)
-    return names - _NOT_FIELDS
+    return names - {"case"}
 
 
-def fields_read(specs: Iterable[AssertionSpec]) -> set[str]:
-    """The names that a suite's own assertions read."""
+def _fields_read_by_assertions(specs: Iterable[AssertionSpec]) -> set[str]:
     names = set()
     for spec in specs:
         names |= _names(uses_in([key.value for key in templates_in(spec.definition)]))
@@ -61,12 +65,13 @@ def _fields_read_by_prompt(prompt: Prompt) -> set[str]:
             names |= _names(use for template in templates_of(part) for use in template.uses)
         else:
             names |= fields_read_by(*(expression.text for expression in part.inputs.values()))
-    return names | _names(uses_in([handler.returns for handler in prompt.handlers.values()]))
+    returned = _names(uses_in([handler.returns for handler in prompt.handlers.values()]))
+    return names | (returned - {"arguments"})
 
 
 def _own_expressions(suite: Suite) -> list[Expression]:
-    """The expressions that belong to no prompt and no assertion."""
-    expressions = [suite.output, suite.transform]
+    """The expressions that belong to no prompt and no assertion, other than `output`."""
+    expressions = [suite.transform]
     if suite.classifier:
         expressions += [suite.classifier.expected, suite.classifier.predicted]
     if suite.calibration:

@@ -36,7 +36,8 @@ class GraderReader:
         """The assertions, and the judges by alias. A judge of another file comes along if an assertion reads it."""
         judges = self._by_alias(root["judges"]) if manifest.judges else {}
         specs = []
-        for written in self._assertions_of(root, ()) if manifest.assertions else ():
+        assertions = self._assertions_of(root, ()) if manifest.assertions else []
+        for written in assertions:
             with self._findings.at(written.assertion):
                 spec = read_assertion(self._project, self._findings, written.assertion, templated=True)
                 specs.append(spec)

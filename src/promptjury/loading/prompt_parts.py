@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -30,6 +31,8 @@ from promptjury.project.versions import EVAL, Version
 from promptjury.syntax.nodes import Node
 from promptjury.targets.rendering import strings_in, templates_of
 from promptjury.templating import IncludedTexts, TemplateError, collect_includes
+
+_NAME_IN_A_PYTHON_FILE = re.compile(r"(?P<path>.+\.py):(?P<name>[\w.]+)")
 
 
 def file_name(path: str) -> str:
@@ -129,7 +132,7 @@ class PartsReader:
         """`role` is for a file that holds one text. Turns keep their own roles."""
         assert spec.file is not None
         with self._findings.needing(node["file"]):
-            path = self._find(spec.file, node)
+            path = self._find(spec.file.removeprefix("file://"), node)
             verbatim = (spec.syntax or self._spec.syntax) == "none"
             messages = read_prompt_file(self._project, path, spec.select, verbatim=verbatim)
             for index, message in enumerate(messages):
@@ -140,6 +143,9 @@ class PartsReader:
     def _find(self, file: str, node: Node) -> str:
         files = self._project.files
         version = self._version
+        if named := _NAME_IN_A_PYTHON_FILE.fullmatch(file):
+            hint = f"For a constant, write `file: {named['path']}` with `select: {named['name']}`."
+            raise Problem(f"`{file}` is not the path of a file", f"{hint} For a function, use `prompt.function`.")
         if version is None:
             return files.find(file, node.source.file)
         if version.has(f"files/{file}"):

@@ -80,6 +80,7 @@ def read_prompt(
         tools=tuple(toolset.tools.values()),
         tools_field=field,
         handlers=toolset.handlers,
+        handler_sources=toolset.handler_sources,
         max_steps=spec.max_steps,
         builder=spec.code,
         vars=variables,

@@ -29,6 +29,8 @@ def read_schema(project: Project, node: Node, variables: dict[str, Any] | None =
 def _checked(node: Node, variables: dict[str, Any] | None) -> dict[str, Any]:
     if not isinstance(node.value, dict):
         raise Problem("a JSON Schema must be a mapping", "Write one, such as {type: object}, or the path of one.")
+    if node["json_schema"]["schema"].value is not None:
+        raise Problem("this is a `response_format`, not a JSON Schema", "Give only what is under `json_schema.schema`.")
     schema = Schema(node.value if variables is None else _filled(node, variables, is_prose=False))
     if node.value and not schema.constrains:
         hint = "Give the schema itself, with no wrapper, as in {type: object, properties: {...}}."

@@ -76,10 +76,11 @@ def read_data(project: Project, path: str) -> Node:
         return project.parse(path)
     import tomllib
 
+    text = project.files.text(path)
     try:
-        data = tomllib.loads(project.files.text(path))
+        data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Problem(f"this is not valid TOML: {error}", "Correct it.", Source(path)) from None
+        raise Problem(f"this is not valid TOML: {error}", _toml_hint(text), Source(path)) from None
     return Node(json.loads(json.dumps(data, default=str)), Source(path))  # dates become text, as they do in YAML
 
 
@@ -91,6 +92,14 @@ def select_from(node: Node, steps: list[str]) -> Node:
             raise Problem(f"`{node.source.file}` has nothing at `{step}`", hint or "Check the path under `select`.")
         node = node[int(step) if isinstance(node.value, list) else step]
     return node
+
+
+def _toml_hint(text: str) -> str:
+    if text.startswith("```"):
+        return "Remove the ``` lines of the Markdown fence."
+    if "\N{NO-BREAK SPACE}" in text:
+        return "The file has no-break spaces. Outside its texts, replace them with plain ones."
+    return "Correct it."
 
 
 def _read_selected(project: Project, path: str, select: str) -> Node:

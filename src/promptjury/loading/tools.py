@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from promptjury.common.problems import Problem
+from promptjury.common.problems import Problem, Source
 from promptjury.loading.manifest.tools import ToolFileSpec, ToolSpec
 from promptjury.loading.texts import read_value
 from promptjury.model.messages import Tool
@@ -26,6 +26,9 @@ _JSON_TYPES = {
     "bool": "boolean",
 }
 """Python's names for JSON Schema's types, as function-calling datasets write them."""
+_JSON_TYPE_NAMES = ("object", "array", "string", "number", "integer", "boolean", "null")
+_PLACES_OF_TOOLS = (("tools",), ("functions",), ("tool_config", "tools"), ("result", "tools"))
+"""Where a saved request, or the reply of an MCP server, holds its tools."""
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _HOLD_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
 
@@ -36,8 +39,9 @@ class Toolset:
 
     tools: dict[str, Tool] = field(default_factory=dict)
     handlers: dict[str, ToolHandler] = field(default_factory=dict)
+    handler_sources: dict[str, Source] = field(default_factory=dict)
 
-    def add(self, spec: ToolSpec) -> None:
+    def add(self, spec: ToolSpec, node: Node) -> None:
         """An entry that repeats a name may only say how that tool answers, as for a tool that came from a file."""
         handler = _handler(spec)
         if spec.name not in self.tools:
@@ -46,6 +50,7 @@ class Toolset:
             raise Problem(f"two tools are called `{spec.name}`", "Rename or remove one.")
         if handler is not None:
             self.handlers[spec.name] = handler
+            self.handler_sources[spec.name] = node["returns"].source
 
 
 def tools_field(node: Node) -> str | None:
@@ -63,11 +68,13 @@ def read_tools(project: Project, findings: Findings, node: Node) -> Toolset:
     toolset = Toolset()
     for entry in _entries(node):
         with findings.at(entry):
-            for tool in _tools_in_file(project, findings, entry) if _names_a_file(entry) else [entry]:
+            tools = _tools_in_file(project, findings, entry) if _names_a_file(entry) else [entry]
+            for tool in tools:
                 with findings.at(tool):
                     spec = findings.read(ToolSpec, tool)
-                    TreeTemplate(spec.returns)  # raises if a template is not valid
-                    toolset.add(spec)
+                    with findings.needing(tool["returns"]):
+                        TreeTemplate(spec.returns)  # raises if a template is not valid
+                    toolset.add(spec, tool)
     return toolset
 
 
@@ -82,15 +89,19 @@ def read_case_tools(findings: Findings, node: Node) -> Toolset:
             message = f"the tool `{spec.name}` comes from a case, and a case may not name code to run"
             hint = "Give it `returns`, or list the tools under the suite's `prompt.tools`."
             raise Problem(message, hint, tool.source)
-        toolset.add(spec)
+        toolset.add(spec, tool)
     toolset.handlers = {name: replace(handler, literal=True) for name, handler in toolset.handlers.items()}
     return toolset
 
 
 def _entries(node: Node) -> list[Node]:
+    """The entries of a list, or a lone one. Gemini groups its tools under `functionDeclarations`."""
     if node.value is None:
         return []
-    return list(node) if isinstance(node.value, list) else [node]
+    entries = []
+    for entry in node if isinstance(node.value, list) else [node]:
+        entries += list(entry["function_declarations"]) or [entry]
+    return entries
 
 
 def _names_a_file(entry: Node) -> bool:
@@ -98,15 +109,16 @@ def _names_a_file(entry: Node) -> bool:
 
 
 def _tools_in_file(project: Project, findings: Findings, entry: Node) -> list[Node]:
-    spec = (
-        ToolFileSpec(file=entry.value, select=None)
-        if isinstance(entry.value, str)
-        else findings.read(ToolFileSpec, entry)
-    )
+    if isinstance(entry.value, str):
+        spec = ToolFileSpec(file=entry.value, select=None)
+    else:
+        spec = findings.read(ToolFileSpec, entry)
     path = project.files.find(spec.file, entry.source.file)
     content = read_value(project, path, spec.select)
-    if isinstance(content.value, dict) and "tools" in content.value:
-        content = content["tools"]
+    for place in _PLACES_OF_TOOLS:
+        if content.at(place).value is not None:
+            content = content.at(place)
+            break
     if not content.value or not isinstance(content.value, list | dict):
         hint = "Name a JSON or YAML file that holds a list of tools, or add `select` to say where the list is."
         raise Problem(f"`{path}` holds no list of tools", hint)
@@ -121,6 +133,12 @@ def _handler(spec: ToolSpec) -> ToolHandler | None:
     return None
 
 
+def _json_type(name: str) -> str:
+    """Gemini writes the names in capitals."""
+    lower = name.lower()
+    return lower if lower in _JSON_TYPE_NAMES else _JSON_TYPES.get(lower, name)
+
+
 def _with_json_types(schema: Any) -> Any:
     """The schema with JSON Schema's name for each type. Defaults, examples and property names stay as they are."""
     if isinstance(schema, list):
@@ -132,7 +150,7 @@ def _with_json_types(schema: Any) -> Any:
         if key == "type" and value == "any":
             del result[key]
         elif key == "type" and isinstance(value, str):
-            result[key] = _JSON_TYPES.get(value, value)
+            result[key] = _json_type(value)
         elif key in _HOLD_SCHEMAS:
             result[key] = _with_json_types(value)
         elif key in _HOLD_NAMED_SCHEMAS and isinstance(value, dict):

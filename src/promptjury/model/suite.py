@@ -79,6 +79,8 @@ class Prompt(Struct, frozen=True, kw_only=True):
     """The field that holds each case's own tools, which then take the place of `tools`."""
     handlers: dict[str, ToolHandler] = {}
     """By the name of the tool. The tool loop runs only if there is at least one."""
+    handler_sources: dict[str, Source] = {}
+    """Where each handler is written. It is kept apart, so that moving a handler does not change it."""
     max_steps: int = 8
     """The most model calls for one turn of the user."""
     builder: UserCode | None = None

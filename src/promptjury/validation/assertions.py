@@ -35,7 +35,9 @@ class AssertionChecks:
             for _, assertion in self._shared
             if reads_only_its_templates(assertion) and "case" not in assertion.variables
         }
+        """For each assertion that reads nothing but some fields, the values of those fields that it has been given."""
         self._kinds_asked: set[object] = set()
+        """What the providers have been asked about, so that each kind of request is checked once."""
 
     def check_suite(self) -> None:
         """Finds what is wrong whichever cases are selected."""
@@ -44,8 +46,9 @@ class AssertionChecks:
         for spec, assertion in self._shared:
             self._check_has_a_model(spec)
             self._refuse_hidden_fields(spec, assertion)
-            for problem in () if suite.cases else inspect_without_case(assertion, context).errors:
-                self._findings.add("error", problem, spec.source)
+            if not suite.cases:
+                for problem in inspect_without_case(assertion, context).errors:
+                    self._findings.add("error", problem, spec.source)
         for problem in calibration_problems(suite):
             self._findings.add("error", problem)
 
@@ -56,23 +59,25 @@ class AssertionChecks:
             self._refuse_unchecked(case, has_assertions=bool(own or self._shared))
         for spec, _ in own:
             self._check_has_a_model(spec)
-        untried = [(spec, each) for spec, each in self._shared if self._is_untried(each, case)] + own
+        untried = [(spec, each) for spec, each in self._shared if self._needs_a_trial(each, case)] + own
         if untried:
             context = preview_context(self._suite, case, rendered, self._schema)
             for spec, assertion in untried:
                 self._try(spec, assertion, case, context)
 
-    def _is_untried(self, assertion: Assertion, case: Case) -> bool:
-        """Most assertions only fill in a field or two. Once they have worked with some texts, they will again."""
+    def _needs_a_trial(self, assertion: Assertion, case: Case) -> bool:
+        """Most assertions only fill in a field or two. After one full trial, it is enough that new texts fit them."""
         tried = self._texts_tried.get(assertion)
         if tried is None:
             return True
         texts = tuple([case.fields.get(name) for name in assertion.variables])
         if not all(type(text) is str for text in texts):
             return True
-        is_new = texts not in tried
+        if texts in tried:
+            return False
+        is_first = not tried
         tried.add(texts)
-        return is_new
+        return is_first or not _can_be_filled_in(assertion, case)
 
     def _refuse_unchecked(self, case: Case, *, has_assertions: bool) -> None:
         if has_assertions:
@@ -92,11 +97,15 @@ class AssertionChecks:
 
     def _refuse_hidden_fields(self, spec: AssertionSpec, assertion: Assertion) -> None:
         for name in sorted(assertion.variables & ANSWER & self._names):
-            is_the_same_text = self._suite.output and self._suite.output.text.removeprefix("case.") == name == "output"
-            if not is_the_same_text:
+            if not self._is_the_stored_output(name):
                 message = f"`{name}` here is the model's, but the cases have a field of that name too"
                 hint = f"Write {{{{case.{name}}}}} for the case's field. For the model's, rename the field."
                 self._findings.error(message, hint, spec.source)
+
+    def _is_the_stored_output(self, name: str) -> bool:
+        """Under `output: case.output`, the field and the model's output are the same text."""
+        expression = self._suite.output
+        return name == "output" and expression is not None and expression.text.removeprefix("case.") == "output"
 
     def _try(self, spec: AssertionSpec, assertion: Assertion, case: Case, context: Context) -> None:
         try:
@@ -131,3 +140,14 @@ class AssertionChecks:
         if model and kind not in self._kinds_asked:
             self._kinds_asked.add(kind)
             check_refusal(self._project, self._findings, model, request, source)
+
+
+def _can_be_filled_in(assertion: Assertion, case: Case) -> bool:
+    """Raises Overrun."""
+    try:
+        assertion.metric_for(Context("", variables=case.fields), unknown=ANSWER)
+    except Overrun:
+        raise
+    except Problem:
+        return False
+    return True

@@ -55,8 +55,9 @@ class ExpressionChecks:
         judged: dict[str, list[Case]] = {}
         for spec, owner in _assertions_of(suite):
             cases = [owner] if owner else suite.cases
-            for alias in judges_read(spec.definition, suite.judges) if suite.judges else ():
-                judged.setdefault(alias, [])
+            if suite.judges:
+                for alias in judges_read(spec.definition, suite.judges):
+                    judged.setdefault(alias, [])
             for alias in self._check_assertion(spec, owner):
                 judged.setdefault(alias, []).extend(cases)
         for alias, judge in suite.judges.items():
@@ -134,8 +135,9 @@ class ExpressionChecks:
         fields = field_shapes(self._suite, [owner]) if owner else self._fields
         typed = check_types(program, self._scope(program, place, fields))
         hides_a_field = bool(place.bindings) and "input" in fields and "input" in program.names
+        reminder = " The case's own `input` is `case.input`." if hides_a_field else ""
         for issue in typed.findings:
-            self._report(issue, expression, place, " The case's own `input` is `case.input`." if hides_a_field else "")
+            self._report(issue, expression, place, reminder)
         if any(issue.certain for issue in typed.findings):
             return None
         if place.gives and typed.types:

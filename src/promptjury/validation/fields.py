@@ -1,23 +1,23 @@
 """Refuses fields of a case that another tool would act on, but that would only be variables here."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
 from promptjury.common.problems import Problem
-from promptjury.loading.fields import fields_read_by, fields_read_by_suite, fields_searched_for
+from promptjury.loading.fields import fields_read_by, fields_read_by_suite
 from promptjury.model.suite import Case, Suite
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
-from promptjury.targets.bindings import field_path
-from promptjury.targets.rendering import templates_of
+from promptjury.validation.paths import PathChecks
 
-_PROMPTFOO_COLUMN = re.compile(r"__(expected\d*|prefix|suffix)")
-_FILE_REFERENCE = re.compile(r"file://(?!/|localhost/)\S+")
-"""A real file URL has a third slash, and may be just what a case is about."""
-_TURNED_OFF = ("", "false", "no", "n", "0", "none", "null")
+_PROMPTFOO_COLUMN = re.compile(r"__(expected.*|prefix|suffix|threshold)", re.IGNORECASE)
+_TURNED_ON = ("true", "yes", "y", "1", "x", "skip")
+_TURNED_OFF = ("", "false", "no", "n", "0", "none", "null", "[]")
 _IGNORED_SETTINGS = {
     "skip": "To leave rows out, use `dataset.where`. To let a case fail, list it under `known_failures`.",
+    "disabled": "To leave rows out, use `dataset.where`.",
+    "only": "To run some of the cases, pass `--case` or `--where`.",
+    "evaluators": "To check this case, list its checks under `assertions`.",
     "xfail": "To let a case fail, list it under `known_failures`.",
     "sampling": "To make several attempts at each case, set `sampling` at the top level of the suite.",
 }
@@ -28,13 +28,13 @@ def check_fields(project: Project, findings: Findings, suite: Suite, *, has_all_
     """Unless the suite `has_all_assertions`, a field that seems to be unread may be read after all."""
     names = {name for case in suite.cases for name in case.fields}
     to_code = _hands_cases_to_code(project, suite)
-    _check_file_references(project, findings, suite, to_code=to_code)
+    PathChecks(project, findings, suite, to_code=to_code).check()
     if has_all_assertions:
         for name in sorted(names - fields_read_by_suite(suite)):
             if _PROMPTFOO_COLUMN.fullmatch(name):
                 _refuse_promptfoo_column(findings, suite, name)
             elif name.lower() in _IGNORED_SETTINGS:
-                _refuse_ignored_setting(findings, suite, name, to_code=to_code)
+                _report_ignored_setting(findings, suite, name, to_code=to_code)
 
 
 def _hands_cases_to_code(project: Project, suite: Suite) -> bool:
@@ -50,52 +50,31 @@ def _refuse_promptfoo_column(findings: Findings, suite: Suite, name: str) -> Non
             findings.error(message, hint, case.source)
 
 
-def _refuse_ignored_setting(findings: Findings, suite: Suite, name: str, *, to_code: bool) -> None:
-    hint = f"{_IGNORED_SETTINGS[name.lower()]} If it is only data, rename it or put it in the case's `metadata`."
+def _report_ignored_setting(findings: Findings, suite: Suite, name: str, *, to_code: bool) -> None:
+    """A field that may as well be data, or that code may read, is only a warning."""
+    setting = name.lower()
+    hint = f"{_IGNORED_SETTINGS[setting]} If it is only data, rename it or put it in the case's `metadata`."
     problem = Problem(f"`{name}` is only a variable of this case, so it changes nothing about how the case runs", hint)
     for case in suite.cases:
-        is_set = str(case.fields.get(name)).strip().lower() not in _TURNED_OFF
-        if is_set and name not in case.metadata and not _reads(case, name):
-            findings.add("warning" if to_code else "error", problem, case.source)
+        value = case.fields.get(name)
+        if _spelt(value) not in _TURNED_OFF and name not in case.metadata and not _reads(case, name):
+            is_certain = _is_a_setting(setting, value) and not to_code
+            findings.add("error" if is_certain else "warning", problem, case.source)
+
+
+def _is_a_setting(setting: str, value: Any) -> bool:
+    """Whether the value can only be meant as that setting. `skip: 20` and `sampling: stratified` may be data."""
+    if setting == "skip":
+        return _spelt(value) in _TURNED_ON
+    if setting == "sampling":
+        return isinstance(value, dict) or _spelt(value).isdigit()
+    return setting == "xfail"
+
+
+def _spelt(value: Any) -> str:
+    return str(value).strip().lower()
 
 
 def _reads(case: Case, name: str) -> bool:
     """Whether one of the case's own assertions reads the field."""
     return name in fields_read_by(*(each.text for spec in case.assertions for each in spec.expressions))
-
-
-def _check_file_references(project: Project, findings: Findings, suite: Suite, *, to_code: bool) -> None:
-    used_as_text = fields_searched_for(suite.assertions) | _printed_fields(suite)
-    for case in suite.cases:
-        for name, value in case.fields.items():
-            if type(value) is str:
-                is_reference = value.startswith("file://") and bool(_FILE_REFERENCE.fullmatch(value))
-            elif _is_file_mapping(value):
-                is_reference = name in used_as_text or (to_code and _exists(project, value["file"], case))
-            else:
-                continue
-            if is_reference and name != "documents":
-                message = f"`{name}` names a file, but its path would be used in place of its text"
-                findings.error(message, f"To read the file, add `files: [{name}]` to the suite.", case.source)
-
-
-def _printed_fields(suite: Suite) -> set[str]:
-    """The fields that the prompt puts into its text whole."""
-    names = set()
-    for part in suite.prompt.parts:
-        if part.inputs is not None:
-            names |= {each.text.strip().removeprefix("case.") for each in part.inputs.values()}
-            continue
-        paths = [field_path(use.path) for template in templates_of(part) for use in template.uses if use.printed]
-        names |= {path[0] for path in paths if len(path) == 1}
-    return names
-
-
-def _is_file_mapping(value: Any) -> bool:
-    return type(value) is dict and len(value) == 1 and isinstance(value.get("file"), str)
-
-
-def _exists(project: Project, path: str, case: Case) -> bool:
-    with suppress(Problem):
-        return bool(project.files.find(path, case.source.file))
-    return False

@@ -10,10 +10,9 @@ from promptjury.model.messages import Message, Request
 from promptjury.model.suite import Case, MessageTemplate, Suite
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
-from promptjury.providers.message_forms import is_conversation
 from promptjury.targets.bindings import case_bindings
 from promptjury.targets.conversation import as_system_prompt
-from promptjury.targets.rendering import Rendered, as_turns, case_request, render_case, templates_of
+from promptjury.targets.rendering import Rendered, as_turns, case_request, is_chat, render_case, templates_of
 from promptjury.targets.stored import evaluate_on_case
 from promptjury.targets.users import scripted_turns
 from promptjury.templating import compile_template
@@ -71,8 +70,27 @@ class RequestChecks:
         for part, path in self._printed:
             value = dig(rendered.inputs[part.name], path)
             if type(value) is not str or "[" in value:  # spares the usual text a closer look
-                _refuse_flattened_turns(part, path, value, rendered)
+                self._check_flattened_turns(part, path, value, rendered)
         return rendered
+
+    def _check_flattened_turns(self, part: MessageTemplate, path: str, value: Any, rendered: Rendered) -> None:
+        """A text may quote a finished conversation on purpose, to have it summarised, so that is only a warning."""
+        found = _place_of_turns(path, value)
+        if found is None:
+            return
+        place, turns = found
+        is_the_whole_turn = any(message.content.strip() == as_text(value) for message in rendered.messages)
+        has_filters = part.syntax in ("jinja", "nunjucks")
+        if not is_the_whole_turn and not has_filters:
+            return  # this syntax has no other way to quote a conversation inside a text
+        hint = f'To send them as a conversation, put "{{{{{place}}}}}" in the list under `prompt.messages`.'
+        if has_filters:
+            hint += f" If you do want JSON in the text, write {{{{{path} | string}}}}."
+        message = f"`{path}` holds the turns of a conversation, which would be sent as JSON inside one turn"
+        awaits_an_answer = turns[-1].get("role") == "user"
+        if is_the_whole_turn or awaits_an_answer:
+            raise Problem(message, hint)
+        self._findings.warning(message, hint, part.source)
 
     def _check_user(self, case: Case) -> None:
         conversation = self._suite.conversation
@@ -104,16 +122,15 @@ class RequestChecks:
         self._kinds_asked.add(kind)
 
 
-def _refuse_flattened_turns(part: MessageTemplate, path: str, written: Any, rendered: Rendered) -> None:
-    value = as_turns(written)
-    if not isinstance(value, list) or not value:
-        return
-    turns_at = path if is_conversation(value) else f"{path}[0]"
-    if not (is_conversation(value) or is_conversation(value[0])):
-        return
-    hint = f'To send them as a conversation, put "{{{{{turns_at}}}}}" in the list under `prompt.messages`.'
-    if part.syntax in ("jinja", "nunjucks"):
-        hint += f" If you do want JSON in the text, write {{{{{path} | string}}}}."
-    elif not any(message.content.strip() == as_text(written) for message in rendered.messages):
-        return  # this syntax has no other way to quote a conversation inside a text
-    raise Problem(f"`{path}` holds the turns of a conversation, which would be sent as JSON inside one turn", hint)
+def _place_of_turns(path: str, value: Any) -> tuple[str, list[Any]] | None:
+    """The path and the turns of the conversation that a value is, or that it wraps."""
+    places = {path: value}
+    if isinstance(value, list) and value:
+        places[f"{path}[0]"] = value[0]
+    elif isinstance(value, dict) and "messages" in value:
+        places[f"{path}.messages"] = value["messages"]
+    for place, held in places.items():
+        turns = as_turns(held)
+        if is_chat(turns):
+            return place, turns
+    return None

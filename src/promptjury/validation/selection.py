@@ -29,8 +29,9 @@ class Selection:
 def load_targets(project: Project, targets: Sequence[str], findings: Findings, selection: Selection) -> list[Suite]:
     """As `load_suites`, for the paths and refs that the user named. With none, it loads every suite."""
     with findings.at(None):
-        for doubt in () if targets else overlooked(project):
-            findings.add("warning", doubt)
+        if not targets:
+            for problem in overlooked(project):
+                findings.add("warning", problem)
         return load_suites(project, discover(project, targets), findings, selection)
     return []
 

@@ -27,8 +27,10 @@ def check_setup(project: Project, findings: Findings, suite: Suite) -> None:
 def _code_run(suite: Suite) -> dict[UserCode, Source]:
     """Each function and command of the suite, with a place that names it."""
     prompt = suite.prompt
-    named = [prompt.builder, *(handler.code for handler in prompt.handlers.values())]
-    places = {code: prompt.source for code in named if code}
+    places = {prompt.builder: prompt.source} if prompt.builder else {}
+    for name, handler in prompt.handlers.items():
+        if handler.code:
+            places.setdefault(handler.code, prompt.handler_sources[name])
     for spec in suite.all_assertions():
         for code in code_in(spec.definition):
             places.setdefault(code, spec.source)

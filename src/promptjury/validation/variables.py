@@ -47,7 +47,7 @@ def check_candidate_variables(suite: Suite, findings: Findings, names: set[str] 
         findings.add("error", no_case_has(prompt.tools_field, names - prompt.vars.keys()), prompt.source)
     for tool in prompt.tools:
         if handler := prompt.handlers.get(tool.name):
-            _check_returns(tool, list(uses_in(handler.returns)), findings, names, prompt.source)
+            _check_returns(tool, list(uses_in(handler.returns)), findings, names, prompt.handler_sources[tool.name])
     if suite.conversation and suite.conversation.user:
         for use in uses_in(suite.conversation.user.goal):
             if _is_required(use) and use.path[0] not in names:

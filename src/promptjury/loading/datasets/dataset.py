@@ -25,8 +25,9 @@ JsonSchema = dict[str, Any]
 def cases_file(version: Version) -> str:
     found = [version.path(f"cases.{suffix}") for suffix in FORMATS if version.has(f"cases.{suffix}")]
     if len(found) != 1:
+        how_many = "several files" if found else "no file"
         hint = f"Keep one cases.jsonl, .json, .csv, .yaml or .xlsx in {version.path()}."
-        raise Problem(f"{version.ref} has {'several files' if found else 'no file'} of cases", hint)
+        raise Problem(f"{version.ref} has {how_many} of cases", hint)
     return found[0]
 
 
@@ -64,7 +65,8 @@ def read_datasets(
             if schema:
                 schemas.append(schema)
     if len(schemas) > 1:
-        return cases, {"properties": {name: {} for schema in schemas for name in schema.get("properties", {})}}
+        declared = [name for schema in schemas for name in schema.get("properties", {})]
+        return cases, {"properties": {name: {} for name in declared}}
     return cases, schemas[0] if schemas else None
 
 
@@ -85,7 +87,8 @@ class _Entry:
             schema = read_schema(self._project, self._node["schema"])
         with self._findings.needing(self._origin):
             if self._spec.ref is None:
-                return find_files(self._project.files, self._spec.file or "", self._node.source.file), schema
+                written = (self._spec.file or "").removeprefix("file://")
+                return find_files(self._project.files, written, self._node.source.file), schema
             version = resolve(self._project, "datasets", self._spec.ref)
             version.verify()
             return [cases_file(version)], schema or version_schema(version)

@@ -91,7 +91,8 @@ def _json_lines(data: bytes, path: str) -> Rows:
         if not line:
             continue
         source = Source(path, number)
-        if line == "[":
+        is_the_only_line = number == 1 and not data[len(raw) :].strip()
+        if line == "[" or (is_the_only_line and line.startswith("[{")):
             raise Problem("this file is one JSON list, not one case on each line", "Rename it to .json.", source)
         try:
             yield Node(parse_json_line(line, source), source)
@@ -108,10 +109,25 @@ def _list_of_cases(wanted: set[str], root: Node) -> Iterable[Node]:
             hint = "Move them to the suite, or add `select: cases` to read only the cases."
             raise Problem("a dataset's own `assertions` would not be checked", hint, root["assertions"].source)
         return _listed(root["cases"])
+    if _is_by_columns(root.value):
+        hint = 'Write a list of cases, as pandas does with `orient="records"`. If it is one case, put it in a list.'
+        raise Problem("this file seems to hold a table by its columns, not by its rows", hint, root.source)
     has_plain_values = any(not isinstance(value, dict) for value in root.value.values())
     if not wanted.isdisjoint(root.value) or (has_plain_values and not _lists_of_rows(root.value)):
         return [root]
     return _listed(root)
+
+
+def _is_by_columns(mapping: dict[str, Any]) -> bool:
+    """Whether each key holds the same number of plain values, in a list or under the numbers of the rows."""
+    lengths = set()
+    for name, column in mapping.items():
+        if isinstance(column, dict) and all(map(str.isdigit, column)):
+            column = list(column.values())
+        if name == "documents" or not isinstance(column, list) or not column or isinstance(column[0], dict | list):
+            return False
+        lengths.add(len(column))
+    return len(lengths) == 1
 
 
 def _listed(node: Node) -> Iterator[Node]:

@@ -123,9 +123,10 @@ class TableReader:
     def _check_header(self, header: Line, above: list[Line], source: Source) -> None:
         hint = "Start the table with a row that names its columns as the suite does, or add `dataset.columns`."
         known = self.names_in(header)
-        for cell in () if known else header.cells:
-            if _NOT_A_NAME.fullmatch(cell):
-                raise Problem(f"the table has no header: {quote(cell, 40)} is not the name of a column", hint, source)
+        not_names = [cell for cell in header.cells if _NOT_A_NAME.fullmatch(cell)]
+        if not_names and not known:
+            message = f"the table has no header: {quote(not_names[0], 40)} is not the name of a column"
+            raise Problem(message, hint, source)
         directly_below_another = bool(above) and not header.after_gap
         if known < 2 and directly_below_another and len(above[-1].filled) >= len(header.filled) > 1:
             raise Problem("this row looks like the header, but the row above it is just as full", hint, source)

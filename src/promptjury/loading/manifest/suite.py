@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from promptjury.common.settings import Names, Settings
 from promptjury.loading.manifest.conversation import ConversationSpec
@@ -73,3 +73,12 @@ class Manifest(Settings):
         None, description="Further rules of the gate, or the path of a file of them."
     )
     known_failures: list[KnownFailureSpec] | None = Field(None, description="Cases that are allowed to fail.")
+
+    @field_validator("cases", mode="before")
+    @classmethod
+    def _is_not_a_path(cls, cases: Any) -> Any:
+        if isinstance(cases, str):
+            raise ValueError(
+                "`cases` must be a list, but is text. To read the cases from a file, write `dataset: PATH`."
+            )
+        return cases

@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 from promptjury.common.settings import JsonObject, Settings
 from promptjury.loading.manifest.code import CodeSpec
 
-_SCHEMA_KEYS = ("input_schema", "inputSchema")
-"""What Anthropic and MCP call `parameters`."""
-_IGNORED_KEYS = ("type", "strict", "cache_control", "annotations", "title", "outputSchema")
+_SCHEMA_KEYS = ("input_schema", "inputSchema", "parametersJsonSchema")
+"""What Anthropic, Bedrock, MCP and Gemini call `parameters`."""
+_IGNORED_KEYS = ("type", "strict", "cache_control", "annotations", "title", "outputSchema", "_meta", "icons")
 """What providers and MCP servers add to a tool without changing what the model is told about it."""
 
 
@@ -28,17 +28,21 @@ class ToolSpec(CodeSpec):
     @model_validator(mode="before")
     @classmethod
     def _from_a_providers_form(cls, tool: Any) -> Any:
-        """Users paste tools from code that calls OpenAI, Anthropic or an MCP server."""
+        """Users paste tools from code that calls a provider or an MCP server."""
         if not isinstance(tool, dict):
             return tool
         keys = dict(tool)
-        if isinstance(keys.get("function"), dict):
-            keys.update(keys.pop("function"))
+        for key in ("function", "toolSpec"):
+            if isinstance(keys.get(key), dict):
+                keys.update(keys.pop(key))
         for key in _IGNORED_KEYS:
             keys.pop(key, None)
         for key in _SCHEMA_KEYS:
             if key in keys:
                 keys["parameters"] = keys.pop(key)
+        match keys.get("parameters"):
+            case {"json": dict() as schema}:  # Bedrock wraps the schema once more
+                keys["parameters"] = schema
         return keys
 
     @model_validator(mode="after")

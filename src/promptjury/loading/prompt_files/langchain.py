@@ -19,6 +19,7 @@ _ROLES: dict[str, Role] = {
     "ai": "assistant",
     "assistant": "assistant",
 }
+_SAVED_KINDS = ("prompt", "chat", "few_shot", "few_shot_with_templates")
 _USE_CODE = "Write a function that builds the messages with LangChain, and name it under `prompt.function`."
 
 
@@ -27,7 +28,7 @@ def is_langchain(data: Any) -> bool:
         return bool(data) and all(map(_is_pair, data))
     if not isinstance(data, dict):
         return False
-    return "_type" in data or "input_variables" in data or ("lc" in data and "kwargs" in data)
+    return data.get("_type") in _SAVED_KINDS or "input_variables" in data or ("lc" in data and "kwargs" in data)
 
 
 def read_langchain(project: Project, node: Node) -> list[WrittenMessage]:

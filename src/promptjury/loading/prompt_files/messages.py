@@ -7,7 +7,7 @@ from promptjury.common.problems import Problem, Source
 from promptjury.model.messages import Role
 from promptjury.model.suite import Syntax, TemplateForm
 from promptjury.syntax.nodes import Node
-from promptjury.targets.rendering import as_turns
+from promptjury.targets.rendering import as_turns, standard_turn
 
 _PLAIN_ROLES: dict[Any, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 
@@ -33,11 +33,14 @@ def written_text(node: Node, role: Role | None = None, syntax: Syntax | None = N
 
 
 def written_turn(turn: Node) -> WrittenMessage:
-    """One turn in OpenAI's or Anthropic's form. A lone `"{{field}}"` stands for the turns that the field holds."""
+    """One turn, in any form that we know. A lone `"{{field}}"` stands for the turns that the field holds."""
     if isinstance(turn.value, str):
         return written_history(turn)
     if not isinstance(turn.value, dict):
         raise Problem("a turn must be a mapping", "Write it like {role: user, content: TEXT}.", turn.source)
+    standard = standard_turn(turn.value)
+    if standard is not turn.value:
+        turn = Node(standard, turn.source)
     role = plain_role(turn["role"].value)
     is_text = not isinstance(turn["content"].value, list | dict | None)
     if role and is_text and turn.value.keys() == {"role", "content"}:
