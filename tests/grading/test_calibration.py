@@ -149,3 +149,12 @@ def test_a_stored_output_that_holds_the_label_is_refused(project):
     calibration = {"assertion": "quality", "label": 'case.review.human == "good"'}
     project.suite(prompt=None, output="case.review", cases=cases, assertions=[QUALITY], calibration=calibration)
     assert "it would see the label" in project.refusal()
+
+
+def test_a_template_that_goes_through_the_case_does_not_find_the_label(project, calibrate):
+    everything = "{% for name, value in case.items() %}{{name}}={{value}};{% endfor %}"
+    calibrate([("good", 90), ("bad", 10)], QUALITY | {"context": everything})
+    project.run()
+    shown = "".join(call.text for call in project.server.calls_to("judge"))
+    assert "question=Why" in shown
+    assert "human" not in shown

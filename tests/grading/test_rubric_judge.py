@@ -229,3 +229,15 @@ def test_a_recording_that_lacks_a_judges_reply_is_stale(project, judge_says):
     cases[0]["assertions"] = [{"type": "rubric_judge", "rubric": "Polite"}]
     project.suite(cases=cases, verdict={"passing_threshold": 0.5})
     assert project.run("--replay", "calls.jsonl").run["status"] == "inconclusive"
+
+
+@pytest.mark.parametrize(("field", "is_shown"), [("ticket", True), ("reference", False), ("groundTruth", False)])
+def test_the_only_field_of_an_applications_case_is_shown_unless_it_is_an_answer(project, judge_says, field, is_shown):
+    judge_says({"score": 90})
+    project.write("app.py", "def answer(request):\n    return 'Hello'\n")
+    project.configure(providers={"app": {"type": "python", "function": "app:answer"}})
+    judge = {"type": "rubric_judge", "rubric": "Polite"}
+    project.suite(prompt=None, target="app", cases=[{field: "Oslo"}], assertions=[judge])
+    project.run()
+    (request,) = project.server.calls_to("judge")
+    assert ("Oslo" in request.text) is is_shown

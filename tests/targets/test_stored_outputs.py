@@ -106,3 +106,18 @@ def test_a_log_under_the_name_messages_is_read_once(project):
         prompt=None, output="case.messages", cases=[{"messages": [ASKED, REFUNDING]}], assertions=[one_refund]
     )
     assert project.run().statuses == ["passed"]
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {"error": "timed out"},
+        {"choices": [{"finish_reason": "length", "message": {"role": "assistant", "content": "I am so"}}]},
+        {"role": "assistant", "stop_reason": "max_tokens", "content": [{"type": "text", "text": "I am so"}]},
+        [{"from": "human", "value": "Hello"}, {"from": "gpt", "value": "Hi"}],
+    ],
+)
+def test_a_log_with_no_whole_and_readable_reply_passes_no_ban(project, stored):
+    ban = {"type": "not_contains", "value": "sorry"}
+    project.suite(prompt=None, output="case.log", cases=[{"log": stored}], assertions=[ban])
+    assert project.run().statuses == ["errored"]

@@ -1,12 +1,15 @@
 """Reading people's labels for a calibration, and making sure that the judge cannot see them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from promptjury.cel import EvaluationError, ExpressionError, compile_expression
 from promptjury.common.problems import Problem, Source, suggest
 from promptjury.common.values import MISSING, dig, quote
 from promptjury.grading.assertion import Assertion
 from promptjury.grading.case_paths import CasePath, read_by_expressions, read_by_prompt, read_by_strings
+from promptjury.grading.context import Context
 from promptjury.grading.definitions import expressions_in, judges_read, templates_in
 from promptjury.model.suite import AssertionSpec, Case, Suite
 from promptjury.targets.bindings import case_bindings
@@ -16,6 +19,23 @@ def human_verdict(suite: Suite, case: Case) -> bool | None:
     """True where people passed the case. It is None where the case has no label."""
     value = _label_value(suite, case)
     return value if isinstance(value, bool) else None
+
+
+def without_label(suite: Suite, context: Context) -> Context:
+    """The context for the assertion that is being calibrated, so that no template or plugin can come upon the label."""
+    variables = context.variables
+    for path in _label_paths(suite):
+        variables = _without(variables, path)
+    return replace(context, variables=variables, metadata=variables.get("metadata", {}))
+
+
+def _without(value: Any, path: CasePath) -> Any:
+    key, *rest = path
+    if not isinstance(value, dict) or key not in value:
+        return value
+    if rest and isinstance(value[key], dict):
+        return value | {key: _without(value[key], tuple(rest))}
+    return {name: each for name, each in value.items() if name != key}
 
 
 def calibration_problems(suite: Suite) -> list[Problem]:

@@ -17,6 +17,7 @@ INPUT_NAMES = frozenset(
         *("message", "text", "user_input", "user_message", "user_query", "user_question", "user_prompt"),
     }
 )
+_ANSWER_WORDS = frozenset({"answer", "expected", "gold", "ideal", "label", "reference", "solution", "target", "truth"})
 
 
 def input_of(context: Context) -> Any:
@@ -31,8 +32,10 @@ def input_fields(context: Context) -> dict[str, Any]:
     fields = candidate_fields(context)
     named = {name: value for name, value in fields.items() if to_snake(name) in INPUT_NAMES}
     is_stored = context.steps == 0 or bool(context.output_fields)
-    is_sole_input = len(fields) == 1 and not is_stored  # an application can have been asked through no other
-    return fields if is_sole_input else named
+    if named or is_stored or context.documents or len(fields) != 1:
+        return named
+    (name,) = fields  # the application can have been asked through no other field
+    return fields if _ANSWER_WORDS.isdisjoint(to_snake(name).split("_")) else {}
 
 
 def candidate_fields(context: Context) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptjury.calls.caller import Caller
 from promptjury.common.values import as_text, count
 from promptjury.grading.assertion import Assertion, make_ids_unique
-from promptjury.grading.calibration import human_verdict
+from promptjury.grading.calibration import human_verdict, without_label
 from promptjury.grading.context import Context
 from promptjury.grading.errors import BadAnswer, GradingError, Unavailable
 from promptjury.grading.expressions import evaluate
@@ -42,7 +42,11 @@ class Grader:
         """The attempt with its grades. The sampler adds the transcript to it."""
         context = self._context(prepared, transcript, model)
         context.judges = Judges(self._suite.default_judge, caller, self._named_judges)
-        results = [await assertion.evaluate(context) for assertion in self._assertions(prepared.case)]
+        calibrated = self._suite.calibration.assertion if self._suite.calibration else None
+        results = []
+        for assertion in self._assertions(prepared.case):
+            shown = without_label(self._suite, context) if assertion.label == calibrated else context
+            results.append(await assertion.evaluate(shown))
         if transcript.out_of_steps:
             results.append(_out_of_steps(transcript))
         elif transcript.unsent_turns:
