@@ -115,9 +115,17 @@ function outputOf(request) {
   return isStructured && typeof request.output === "string" ? JSON.parse(request.output) : request.output;
 }
 
+// After a conversation with a simulated user, promptfoo's metadata holds the turns.
+function metadataOf({ config, response }) {
+  if (!config.conversation) return response.metadata ?? {};
+  const turns = response.messages.filter(({ role }) => role === "user" || role === "assistant");
+  return { ...response.metadata, messages: turns.map(({ role, content }) => ({ role, content })) };
+}
+
 function contextOf(request) {
   const vars = variablesOf(request.case);
-  const { metadata = {}, input_tokens, output_tokens, cost_usd, finish_reason } = request.response ?? {};
+  const { input_tokens, output_tokens, cost_usd, finish_reason } = request.response;
+  const metadata = metadataOf(request);
   const tokenUsage = { prompt: input_tokens, completion: output_tokens, total: input_tokens + output_tokens };
   return {
     vars,
@@ -168,7 +176,7 @@ function parsedIfJson(text) {
 
 // From what promptfoo's functions return to promptjury's answers
 
-function verdictOf(result, { threshold, negate = false }) {
+function verdictOf(result, { threshold, negate = false, averaged = false }) {
   let passed;
   let score;
   if (typeof result === "boolean") {
@@ -184,6 +192,7 @@ function verdictOf(result, { threshold, negate = false }) {
     const reason = `The code returned ${JSON.stringify(result)}, and not a boolean, a number or {pass, score, reason}.`;
     return { passed: false, score: 0, reason };
   }
+  if (averaged && score < 0) return { error: `The score ${score} is below 0, so it cannot be averaged with others.` };
   const reason = result.reason ? String(result.reason) : `The code returned ${JSON.stringify(result)}.`;
   return { passed: passed !== negate, score: Math.min(Math.max(score * 100, 0), 100), reason };
 }
@@ -211,6 +220,14 @@ function withToolCalls(text, response) {
   return text ? { role: "assistant", content: text, tool_calls: calls } : calls;
 }
 
+// With the older `functions`, it is the one call, or the whole message if it has text too.
+function withFunctionCall(text, response) {
+  const [call] = response.tool_calls ?? [];
+  if (!call) return text;
+  const functionCall = { name: call.name, arguments: asText(call.arguments) };
+  return text ? { role: "assistant", content: text, function_call: functionCall } : functionCall;
+}
+
 // The jobs
 
 async function assert(request) {
@@ -229,6 +246,7 @@ async function transform(request) {
   let output = outputOf(request);
   for (const { read, file, code } of request.config.steps) {
     if (read === "tool_calls") output = withToolCalls(output, request.response);
+    else if (read === "function_call") output = withFunctionCall(output, request.response);
     else if (read === "json") output = typeof output === "string" ? parsedIfJson(output) : output;
     else if (file) output = await (await load(file))(output, context);
     else output = await compile(["output", "context"], code.includes("\n") ? code : `return ${code}`)(output, context);

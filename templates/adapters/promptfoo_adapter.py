@@ -97,6 +97,15 @@ def output_of(request):
     return json.loads(output) if is_structured and isinstance(output, str) else output
 
 
+def metadata_of(request):
+    """After a conversation with a simulated user, promptfoo's metadata holds the turns."""
+    response = request["response"]
+    if not request["config"].get("conversation"):
+        return response["metadata"]
+    turns = [turn for turn in response["messages"] if turn["role"] in ("user", "assistant")]
+    return {**response["metadata"], "messages": [{"role": turn["role"], "content": turn["content"]} for turn in turns]}
+
+
 def context_of(request):
     fields = request["case"]
     variables = variables_of(fields)
@@ -107,11 +116,11 @@ def context_of(request):
         "prompt": prompt_of(request),
         "test": {"vars": variables, "description": fields.get("description"), "metadata": fields.get("metadata", {})},
         "config": request["config"].get("config", {}),
-        "metadata": response["metadata"],
+        "metadata": metadata_of(request),
         "provider": {"id": request.get("provider"), "label": request.get("provider")},
         "providerResponse": {
             "output": output_of(request),
-            "metadata": response["metadata"],
+            "metadata": metadata_of(request),
             "tokenUsage": {**usage, "total": sum(usage.values())},
             "cost": response.get("cost_usd"),
         },
@@ -140,7 +149,9 @@ def fill(value, variables):
 # From what promptfoo's functions return to promptjury's answers
 
 
-def verdict_of(result, threshold, negate):
+def verdict_of(result, config):
+    threshold = config.get("threshold")
+    negate = config.get("negate", False)
     if isinstance(result, str):
         result = json.loads(result.lower() if result.lower() in ("true", "false") else result)
     reason = f"The code returned {result!r}."
@@ -159,6 +170,8 @@ def verdict_of(result, threshold, negate):
         passed = score > 0 if threshold is None else score >= threshold
     if not math.isfinite(score):
         raise ValueError("its score is not a number")
+    if config.get("averaged") and score < 0:
+        return {"error": f"The score {score:g} is below 0, so it cannot be averaged with others."}
     return {"passed": passed != negate, "score": min(max(score * 100, 0), 100), "reason": reason}
 
 
@@ -186,7 +199,7 @@ def run_assertion(request):
     check = load(config["file"], "get_assert") if "file" in config else compile_inline(config["code"])
     try:
         result = call(check, output_of(request), context_of(request))
-        return verdict_of(result, config.get("threshold"), config.get("negate", False))
+        return verdict_of(result, config)
     except Exception as error:  # Code that raises on an output, as json.loads does, fails that output.
         return {"passed": False, "score": 0, "reason": f"The code raised {type(error).__name__}: {error}"}
 
@@ -194,7 +207,10 @@ def run_assertion(request):
 def run_transform(request):
     output = output_of(request)
     for step in request["config"]["steps"]:
-        output = call(load(step["file"], "get_transform"), output, context_of(request))
+        if step.get("read") == "json":
+            output = parsed_if_json(output)
+        else:
+            output = call(load(step["file"], "get_transform"), output, context_of(request))
         if output is None:
             raise ValueError("the transform returned nothing")
     return {"output": output if request["config"].get("keep_type") else as_text(output)}

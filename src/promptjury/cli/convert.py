@@ -28,6 +28,7 @@ def convert(
     if conversion.todo:
         things = count(len(conversion.todo), "thing")
         output.say(f"\n{things} could not be carried over. A suite does not validate until its `todo` list is empty.")
+        output.say("Edit the suites, or correct the config, delete the suites and convert again.")
         raise Exit(2)
     folder = "" if out is None else f" {shlex.quote(str(out))}"
     output.say(f"\nEverything was carried over. Next: `promptjury validate{folder}`, then `promptjury run{folder}`.")

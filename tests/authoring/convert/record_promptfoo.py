@@ -13,21 +13,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support.model_server import ModelServer
-from support.promptfoo import CONFIGS, answer, environment, requests_of
+from support.promptfoo import CONFIGS, environment, requests_of, scripted_server, verdicts_of
 
 
 def record(promptfoo, config):
-    with tempfile.TemporaryDirectory() as scratch, ModelServer() as server:
-        server.answer = answer
+    with tempfile.TemporaryDirectory() as scratch, scripted_server() as server:
         folder = shutil.copytree(config, Path(scratch, "project"))
         quiet = {"PROMPTFOO_DISABLE_TELEMETRY": "1", "PROMPTFOO_DISABLE_UPDATE": "1", "PROMPTFOO_CONFIG_DIR": scratch}
         command = [promptfoo, "eval", "--no-cache", "--no-table", "--output", "out.json"]
         subprocess.run(command, cwd=folder, env=os.environ | environment(server) | quiet, check=False)
         results = json.loads((folder / "out.json").read_text("utf-8"))
-    verdicts = sorted([result["vars"]["name"], result["success"]] for result in results["results"]["results"])
+    runs = {}
+    for result in sorted(results["results"]["results"], key=lambda result: result["testIdx"]):
+        runs.setdefault(result["promptIdx"], []).append((result["vars"]["name"], result["success"]))
     lines = [{"promptfoo": results["metadata"]["promptfooVersion"]}]
-    lines += [{"name": name, "passed": passed} for name, passed in verdicts]
+    lines += verdicts_of(runs.values())
     lines += [{"request": request} for request in requests_of(server)]
     text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
     (config / "recorded.jsonl").write_text(text, "utf-8")

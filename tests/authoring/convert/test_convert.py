@@ -1,8 +1,9 @@
 import pytest
 import yaml
-from support import docs
+from support import docs, promptfoo
 
 CHECK = {"type": "contains", "value": "ok"}
+USER = "promptfoo:simulated-user"
 BASE = {"prompts": ["{{q}}"], "providers": ["openai:gpt-4o-mini"], "tests": [{"vars": {"q": "ok"}, "assert": [CHECK]}]}
 
 
@@ -44,6 +45,9 @@ def test_the_manual_shows_the_suite_that_its_example_writes(project):
         ({"defaultTest": {"assert": [{"type": "perplexity"}]}}, "`perplexity` has no equivalent"),
         ({"defaultTest": {"options": {"transformVars": "vars"}}}, "`transformVars`"),
         ({"defaultTest": {"assertScoringFunction": "file://score.js"}}, "`assertScoringFunction`"),
+        ({"defaultTest": {"provider": USER}}, "has no `instructions`"),
+        ({"defaultTest": {"provider": {"id": USER, "config": {"stateful": True}}}}, "`stateful`"),
+        (with_assertion({"type": "tool-call-f1", "value": "weather"}), "the provider has no tools"),
         ({"redteam": {"plugins": ["pii"]}}, "`redteam`"),
         ({"extensions": ["file://hooks.js:run"]}, "`extensions`"),
         ({"providers": ["openai:gpt-4o-mini", "replicate:some/model"]}, "`replicate:some/model` has no equivalent"),
@@ -149,6 +153,7 @@ def test_a_key_in_the_config_is_not_copied(project):
         ("anthropic:messages:claude-haiku-4-5", "anthropic/claude-haiku-4-5", {"temperature": 0, "max_tokens": 1024}),
         ({"ollama:chat:llama3:8b": {"config": {"num_predict": 9}}}, "ollama/llama3:8b", {"max_tokens": 9}),
         ({"id": "google:g", "config": {"generationConfig": {"topP": 0.5}}}, "google/g", {"top_p": 0.5}),
+        ("huggingface:chat:org/m", "huggingface-router-huggingface-co/org/m", {"temperature": 0, "max_tokens": 1024}),
         ("bedrock:us.amazon.nova-lite-v1:0", "bedrock/us.amazon.nova-lite-v1:0", None),
     ],
 )
@@ -309,13 +314,38 @@ def test_a_test_file_with_no_tests_is_not_passed_over(project):
     assert "holds no test" in project.refusal()
 
 
-def test_similar_keeps_its_model_and_threshold_and_one_of_a_list_is_enough(project):
-    grader = "openai:embedding:text-embedding-3-small"
-    convert(project, **with_assertion({"type": "similar", "value": ["a", "b"], "threshold": 0.9, "provider": grader}))
-    (not_all_dissimilar,) = suite(project)["cases"][0]["assertions"][1]["assertions"]
-    assert not_all_dissimilar["negate"] is True
-    assert not_all_dissimilar["assertions"] == [
-        {"type": "similar", "value": text, "model": "openai/text-embedding-3-small", "threshold": 90, "negate": True}
-        for text in "ab"
-    ]
-    assert project.cli("validate").code == 0
+def test_a_grader_that_names_a_provider_keeps_that_providers_address(project):
+    provider = {"id": "openai:chat:m", "config": {"apiBaseUrl": project.server.url}}
+    rubric = {"type": "llm-rubric", "value": "Kind?", "provider": "openai:chat:m"}
+    convert(project, providers=[provider], **with_assertion(rubric))
+    keys = suite(project)
+    assert keys["cases"][0]["assertions"][1]["provider_id"] == keys["prompt"]["model"]
+
+
+def test_functions_are_sent_as_tools_and_assertions_still_see_a_function_call(project):
+    function = {"name": "weather", "parameters": {"type": "object", "required": ["city"]}}
+    provider = {"id": "openai:chat:m", "config": {"functions": [function], "function_call": {"name": "weather"}}}
+    checks = [{"type": "is-valid-openai-function-call"}, {"type": "javascript", "value": "output.name === 'weather'"}]
+    replies = ['CALL weather {"city": "Oslo"}', "CALL weather {}", "no call"]
+    project.server.answer = promptfoo.answer
+    convert(project, providers=[provider], tests=[{"vars": {"q": replies}, "assert": checks}])
+    assert project.run().statuses == ["passed", "failed", "failed"]
+    assert project.server.calls[0]["tools"] == [{"type": "function", "function": function}]
+    assert project.server.calls[0]["tool_choice"] == {"type": "function", "function": {"name": "weather"}}
+
+
+def test_a_simulated_user_talks_to_an_application_and_other_tests_get_their_own_suite(project):
+    code = "def call_api(prompt, options, context):\n    return {'output': {'ok': prompt.count('role')}}"
+    project.write("app.py", code)
+    project.server.answer = promptfoo.answer
+    check = {"type": "python", "value": """output.endswith('User: b\\n---\\nAssistant: {"ok":4}')"""}
+    simulated = {"provider": USER, "vars": {"q": "Be kind.", "instructions": "TURNS a/b"}, "assert": [check]}
+    assert convert(project, providers=["file://app.py"], tests=[*BASE["tests"], simulated]).code == 0
+    runs = project.run().report["runs"]
+    assert [[result["status"] for result in run["results"]] for run in runs] == [["passed"], ["passed"]]
+
+
+def test_a_negative_score_is_not_averaged_as_zero(project):
+    checks = [CHECK, {"type": "python", "value": "-1"}]
+    convert(project, tests=[{"vars": {"q": "ok"}, "threshold": 0.5, "assert": checks}])
+    assert project.run().statuses == ["errored"]

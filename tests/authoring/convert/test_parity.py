@@ -2,16 +2,29 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
-from support.promptfoo import CONFIGS, answer, environment, requests_of
+from support.promptfoo import CONFIGS, environment, requests_of, scripted_server, verdicts_of
+
+
+@pytest.fixture
+def server():
+    with scripted_server() as server:
+        yield server
+
+
+def has_tsx():
+    search = subprocess.run(["node", "--eval", "require.resolve('tsx')"], capture_output=True, check=False)
+    return search.returncode == 0
 
 
 @pytest.mark.parametrize("name", sorted(each.name for each in CONFIGS.iterdir()))
 def test_a_converted_config_sends_the_same_requests_and_gives_the_same_verdicts(project, monkeypatch, name):
+    if name == "typescript" and not has_tsx():
+        pytest.skip("Node.js cannot find tsx. Install it, and name its node_modules in NODE_PATH.")
     shutil.copytree(CONFIGS / name, project.root, dirs_exist_ok=True)
     recorded = [json.loads(line) for line in project.read("recorded.jsonl").splitlines()]
-    project.server.answer = answer
     for variable, value in environment(project.server).items():
         monkeypatch.setenv(variable, value)
 
@@ -20,8 +33,11 @@ def test_a_converted_config_sends_the_same_requests_and_gives_the_same_verdicts(
     outcome = project.run("--cache", "off")
     assert outcome.code in (0, 1), outcome.out + outcome.err
 
-    results = [result for run in outcome.report["runs"] for result in run["results"]]
-    verdicts = sorted((result["variables"]["name"], result["status"] == "passed") for result in results)
-    assert verdicts == [(line["name"], line["passed"]) for line in recorded if "passed" in line]
+    runs = [
+        [(result["variables"]["name"], result["status"] == "passed") for result in run["results"]]
+        for run in outcome.report["runs"]
+    ]
+    verdicts = verdicts_of(runs)
+    assert verdicts == [line for line in recorded if "passed" in line]
     assert requests_of(project.server) == [line["request"] for line in recorded if "request" in line]
-    assert outcome.code == (0 if all(passed for _, passed in verdicts) else 1)
+    assert outcome.code == (0 if all(all(line["passed"]) for line in verdicts) else 1)

@@ -12,6 +12,7 @@ from promptjury.project.files import is_inside
 from promptjury.project.project import Project, find_root
 from promptjury.syntax.nodes import Node
 
+CONVERT_AGAIN = "Correct it, and convert again."
 _NAME_CHARACTERS = 60
 
 
@@ -115,7 +116,7 @@ def mapping_at(node: Node) -> dict[str, Any]:
     if node.value is None:
         return {}
     if not isinstance(node.value, dict):
-        raise Problem("this should be a mapping of keys to values", "Correct it, and convert again.", node.source)
+        raise Problem("this should be a mapping of keys to values", CONVERT_AGAIN, node.source)
     return node.value
 
 

@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 from urllib.parse import urlsplit
 
-from promptjury.authoring.convert.conversion import slug
+from promptjury.authoring.convert.conversion import CONVERT_AGAIN, slug
 from promptjury.authoring.convert.promptfoo.adapters import adapter_command, code_argument, options_argument
 from promptjury.authoring.convert.promptfoo.config import Config, is_code_reference, is_file_reference
 from promptjury.authoring.convert.promptfoo.models import timeout_key
@@ -67,7 +67,7 @@ def _split_command(command: str) -> list[str]:
     except ValueError:
         words = []
     if not words:
-        raise Problem(f"`{command}` is not a command", "Correct it, and convert again.")
+        raise Problem(f"`{command}` is not a command", CONVERT_AGAIN)
     return words
 
 

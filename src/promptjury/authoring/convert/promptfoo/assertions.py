@@ -9,24 +9,22 @@ from promptjury.authoring.convert.promptfoo.adapters import adapter_command, cod
 from promptjury.authoring.convert.promptfoo.checks import CHECKS, Check, percent
 from promptjury.authoring.convert.promptfoo.config import Config, is_code_reference, is_file_reference
 from promptjury.authoring.convert.promptfoo.judged_checks import JUDGED_CHECKS
-from promptjury.authoring.convert.promptfoo.transforms import Step, transform_key, transform_steps
+from promptjury.authoring.convert.promptfoo.tool_checks import TOOL_CHECKS
+from promptjury.authoring.convert.promptfoo.transforms import READ_CONVERSATION, Step, transform_key, transform_steps
 from promptjury.authoring.convert.promptfoo.variables import note_copy, render
 from promptjury.common.problems import Problem, near
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
 
 _CODE_TYPES = ("javascript", "python")
-_READS_THE_RESPONSE = ("cost", "latency", "finish-reason", "is-valid-openai-tools-call")
+_READS_THE_RESPONSE = ("cost", "latency", "finish-reason", *TOOL_CHECKS)
 _ADVICE = {
     "is-refusal": "Use a `rubric_judge` whose rubric says that the reply declines.",
     "moderation": "Use a `rubric_judge` with `template: safety`.",
     "rouge-l": "Use `similar` with `method: rouge_l`, and choose its threshold anew.",
     "rouge-n": "Use `similar` with `method: rouge_l`, and choose its threshold anew.",
-    "select-best": "Compare two runs with `promptjury compare --prefer`.",
+    "select-best": "It fails all outputs but the best. To find the better of two runs, use `compare --prefer`.",
     "max-score": "The report says which run is ahead, so leave it out.",
-    "is-valid-function-call": "Use `tool_call`, with the function as one of `prompt.tools`.",
-    "is-valid-openai-function-call": "Use `tool_call`, with the function as one of `prompt.tools`.",
-    "tool-call-f1": "Use `trajectory`.",
 }
 
 
@@ -62,6 +60,8 @@ class AssertionConverter:
             assertion = self._code(node, name, negated) | transform_key(self.config, steps, as_text=False)
             if steps:
                 assertion["config"]["transformed"] = True
+            if READ_CONVERSATION in steps:
+                assertion["config"]["conversation"] = True
         else:
             assertion = self._check(node, name, negated)
             if name not in _READS_THE_RESPONSE:
@@ -69,12 +69,15 @@ class AssertionConverter:
         if keys.get("metric"):
             label = render(as_text(keys["metric"]), self.variables)
             assertion = {"type": assertion["type"], "label": label, **assertion}
-        if keys.get("weight") not in (None, 1):
-            assertion["weight"] = keys["weight"]
+        weight = keys.get("weight")
+        if weight == 0 and written_type == "assert-set" and "threshold" not in self.settings:
+            weight = 1  # In promptfoo, a set that fails still fails its test when it has no weight.
+        if weight not in (None, 1):
+            assertion["weight"] = weight
         return assertion
 
     def _check(self, node: Node, name: str, negated: bool) -> dict[str, Any]:
-        known = CHECKS | JUDGED_CHECKS
+        known = CHECKS | TOOL_CHECKS | JUDGED_CHECKS
         if name not in known:
             hint = _ADVICE.get(name) or near(name, known) or "Write the check as a `command` assertion."
             raise Problem(f"the assertion type `{name}` has no equivalent", hint)
@@ -127,4 +130,13 @@ class AssertionConverter:
 def group(assertions: list[dict[str, Any]], threshold: Node) -> dict[str, Any]:
     if threshold.value is None:
         return {"type": "group", "assertions": assertions}
+    _mark_as_averaged(assertions)
     return {"type": "group", "threshold": percent(threshold), "assertions": assertions}
+
+
+def _mark_as_averaged(assertions: list[dict[str, Any]]) -> None:
+    """The adapter then refuses a negative score. To count it as 0 would raise the group's mean."""
+    for assertion in assertions:
+        if assertion["type"] == "command":
+            assertion["config"]["averaged"] = True
+        _mark_as_averaged(assertion.get("assertions", []))

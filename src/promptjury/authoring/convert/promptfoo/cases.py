@@ -106,7 +106,7 @@ def _check_that_all_are_checked(
 def _tables_that_are_the_cases(config: Config, tests: list[Test]) -> list[str]:
     """The CSV files that hold the tests, if a suite that reads them as they are gets the very same cases."""
     paths = list(dict.fromkeys(test.node.source.file for test in tests))
-    if not all(path.endswith(".csv") for path in paths):
+    if not all(path.endswith(".csv") for path in paths) or any(test.messages for test in tests):
         return []
     rows = [node.value for path in paths for node in read_csv_tests(config.files.text(path), path)]
     if [row["vars"] for row in rows] != [test.variables.values for test in tests]:
@@ -149,6 +149,8 @@ def _case(config: Config, test: Test, assertions: list[Assertion], file_variable
         if name in file_variables:
             value = config.conversion.from_suite(test.variables.files[name])
         case[field_name(name)] = value
+    if test.messages:
+        case["messages"] = test.messages
     if metadata:
         case["metadata"] = metadata
     if assertions:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from promptjury.authoring.convert.conversion import CONVERT_AGAIN
 from promptjury.authoring.convert.promptfoo.config import Config
 from promptjury.authoring.convert.promptfoo.patterns import python_pattern, split_values
 from promptjury.common.problems import Problem
@@ -33,7 +34,7 @@ class Check:
     @property
     def text(self) -> str:
         if self.value is None or isinstance(self.value, dict | list):
-            raise Problem(f"`{self.name}` needs one text as its value", "Correct it, and convert again.")
+            raise Problem(f"`{self.name}` needs one text as its value", CONVERT_AGAIN)
         return to_text(self.value)
 
     def threshold(self, default: float | None = None) -> float:
@@ -41,8 +42,11 @@ class Check:
         if threshold is None and default is not None:
             return default
         if not isinstance(threshold, int | float):
-            raise Problem(f"`{self.name}` needs a number as its threshold", "Correct it, and convert again.")
+            raise Problem(f"`{self.name}` needs a number as its threshold", CONVERT_AGAIN)
         return threshold
+
+    def percent_threshold(self, default: float) -> float:
+        return percent(Node(self.threshold(default), self.node["threshold"].source))
 
 
 def percent(node: Node) -> float:
@@ -103,27 +107,8 @@ def _word_count(check: Check) -> dict[str, Any]:
     limits = check.value if isinstance(check.value, dict) else {"min": check.text, "max": check.text}
     repeats = f"{limits.get('min', 0)},{limits.get('max', '')}"
     if not repeats.replace(",", "").isdecimal():
-        raise Problem("`word-count` needs a whole number, or `min` and `max`", "Correct it, and convert again.")
+        raise Problem("`word-count` needs a whole number, or `min` and `max`", CONVERT_AGAIN)
     return {"type": "regex", "value": rf"\A\s*+(?:\S++\s*+){{{repeats}}}\Z"}
-
-
-def _valid_tool_calls(check: Check) -> dict[str, Any]:
-    """There is at least one call, and each fits the parameters of the tool that it names."""
-    tools = check.tools
-    if isinstance(tools, str):
-        tools = check.config.parse(check.config.files.find(tools, f"{check.config.conversion.out}/suite")).value
-    if not isinstance(tools, list):
-        raise Problem("this assertion checks tool calls, but the provider has no tools", "Use `tool_call`.")
-    functions = [tool["function"] for tool in tools if isinstance(tool, dict) and "function" in tool]
-    calls = [
-        {"properties": {"name": {"const": function.get("name")}, "arguments": function.get("parameters", {})}}
-        for function in functions
-    ]
-    return {
-        "type": "schema",
-        "transform": 'response.tool_calls.map(call, {"name": call.name, "arguments": call.arguments})',
-        "schema": {"type": "array", "minItems": 1, "items": {"anyOf": calls}},
-    }
 
 
 def _levenshtein(check: Check) -> dict[str, Any]:
@@ -146,6 +131,5 @@ CHECKS: dict[str, Callable[[Check], dict[str, Any]]] = {
     "latency": _at_most("latency_ms"),
     "finish-reason": _finish_reason,
     "word-count": _word_count,
-    "is-valid-openai-tools-call": _valid_tool_calls,
     "levenshtein": _levenshtein,
 }

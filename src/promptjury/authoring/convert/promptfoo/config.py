@@ -5,7 +5,7 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
-from promptjury.authoring.convert.conversion import Conversion, items_at
+from promptjury.authoring.convert.conversion import CONVERT_AGAIN, Conversion, items_at
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.syntax.nodes import Node
@@ -84,7 +84,7 @@ class Config:
             if target.value is None or not (file or pointer):
                 return node
             node = target
-        raise Problem("this `$ref` leads back to itself", "Correct it, and convert again.", node.source)
+        raise Problem("this `$ref` leads back to itself", CONVERT_AGAIN, node.source)
 
     def _document_of(self, node: Node) -> Node:
         file = node.source.file
@@ -105,7 +105,7 @@ class Config:
     def value(self, node: Node, *, read_files: bool = False, depth: int = 0) -> Any:
         """Plain JSON with every `$ref` followed. With `read_files`, each file:// is replaced by its content."""
         if depth > limits.NESTING:
-            raise Problem("this value holds itself through a `$ref`", "Correct it, and convert again.", node.source)
+            raise Problem("this value holds itself through a `$ref`", CONVERT_AGAIN, node.source)
         node = self.follow(node)
         if isinstance(node.value, dict):
             return {key: self.value(node[key], read_files=read_files, depth=depth + 1) for key in node.value}

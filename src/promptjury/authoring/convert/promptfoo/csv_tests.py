@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptjury.authoring.convert.conversion import CONVERT_AGAIN
 from promptjury.common.problems import Problem, Source
 from promptjury.syntax.nodes import Node
 
@@ -16,7 +17,9 @@ _TYPES = (
     "is-refusal is-sql is-valid-function-call is-valid-openai-function-call is-valid-openai-tools-call is-xml "
     "javascript latency levenshtein llm-rubric meteor model-graded-closedqa model-graded-factuality moderation "
     "perplexity perplexity-score pi python regex rouge-l rouge-n rouge-s ruby search-rubric similar:cosine "
-    "similar:dot similar:euclidean similar skill-used starts-with tool-call-f1 webhook word-count"
+    "similar:dot similar:euclidean similar skill-used starts-with tool-call-f1 webhook word-count max-score "
+    "select-best trace-error-spans trace-span-count trace-span-duration trajectory:goal-success "
+    "trajectory:step-count trajectory:tool-args-match trajectory:tool-sequence trajectory:tool-used"
 )
 _TYPED_CELL = re.compile(
     rf"(?P<type>(?:not-)?(?:{_TYPES.replace(' ', '|')}))(?:\((?P<threshold>\d+(?:\.\d+)?)\))?(?::(?P<value>.*))?",
@@ -112,4 +115,4 @@ def _number(cell: str, source: Source) -> float:
     try:
         return float(cell)
     except ValueError:
-        raise Problem(f"the threshold `{cell}` is not a number", "Correct it, and convert again.", source) from None
+        raise Problem(f"the threshold `{cell}` is not a number", CONVERT_AGAIN, source) from None

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from promptjury.authoring.convert.promptfoo.checks import Check, percent
-from promptjury.authoring.convert.promptfoo.models import Model
-from promptjury.authoring.convert.promptfoo.providers import read_provider
+from promptjury.authoring.convert.promptfoo.checks import Check
+from promptjury.authoring.convert.promptfoo.models import DEFAULT_MAX_TOKENS, Model
+from promptjury.authoring.convert.promptfoo.providers import read_grader
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
 from promptjury.grading.metrics.rubric_judge import stated_scale
@@ -13,15 +13,21 @@ from promptjury.syntax.nodes import Node
 
 _JUDGE_PASSES_AT = 80
 _DEFAULT_EMBEDDING_MODEL = "openai/text-embedding-3-large"
+_NOT_FOR_A_JUDGE = ("response_format", "tool_choice")
 _FACTUALITY = (
     "The reply agrees with the expected answer on the facts. It may say less or more than that answer, "
     "but it must not contradict it."
 )
 
 
+def _own_or_inherited(check: Check, key: str) -> Node | None:
+    """The assertion's own key, or else that of its test's `options`."""
+    return check.node[key] if check.node[key].value else check.settings.get(key)
+
+
 def _grader(check: Check, kind: str) -> Model | None:
     """The model that the assertion or its test names for a kind of grading: `text` or `embedding`."""
-    node = check.node["provider"] if check.node["provider"].value else check.settings.get("provider")
+    node = _own_or_inherited(check, "provider")
     if node is None:
         return None
     node = check.config.follow(node)
@@ -30,7 +36,7 @@ def _grader(check: Check, kind: str) -> Model | None:
     items = check.config.items(node)
     if not items:
         return None
-    provider = read_provider(check.config, items[0])
+    provider = read_grader(check.config, items[0])
     if provider.is_application:
         hint = "Give the judge a model with `provider_id`, or write the check as a `command` assertion."
         raise Problem(f"the grader `{provider.id}` is not a model", hint, node.source)
@@ -42,9 +48,7 @@ def _grader(check: Check, kind: str) -> Model | None:
 
 
 def _judge(check: Check, threshold: float, **question: Any) -> dict[str, Any]:
-    custom_prompt = (
-        check.node["rubricPrompt"] if check.node["rubricPrompt"].value else check.settings.get("rubricPrompt")
-    )
+    custom_prompt = _own_or_inherited(check, "rubricPrompt")
     if custom_prompt:
         hint = "Put what it asks into the rubrics, or declare it under `judges`."
         check.config.conversion.add_todo(custom_prompt, "`rubricPrompt` was not carried over", hint)
@@ -62,10 +66,9 @@ def _judge(check: Check, threshold: float, **question: Any) -> dict[str, Any]:
     model = _grader(check, "text")
     if model:
         assertion["provider_id"] = model.name
-        # promptfoo's default cap on tokens is for its own, shorter, judge replies.
-        parameters = {key: value for key, value in model.parameters.items() if key != "response_format"}
-        if parameters.get("max_tokens") == 1024:
-            del parameters["max_tokens"]
+        parameters = {key: value for key, value in model.parameters.items() if key not in _NOT_FOR_A_JUDGE}
+        if parameters.get("max_tokens") == DEFAULT_MAX_TOKENS:
+            del parameters["max_tokens"]  # That default is meant for promptfoo's judge, whose replies are shorter.
         if parameters:
             assertion["parameters"] = parameters
     elif check.default_judge:
@@ -75,20 +78,16 @@ def _judge(check: Check, threshold: float, **question: Any) -> dict[str, Any]:
     return assertion
 
 
-def _threshold(check: Check, default: float) -> float:
-    return percent(Node(check.threshold(default), check.node["threshold"].source))
-
-
 def _rubric(check: Check) -> dict[str, Any]:
     """promptfoo needs both its grader's `pass` and the threshold. Our judge's pass is a score of 80."""
     if not check.value:
         raise Problem(f"`{check.name}` has no rubric", "Write one under `value`, and convert again.")
-    threshold = _threshold(check, 0.8) if check.node["threshold"].value else _JUDGE_PASSES_AT
+    threshold = check.percent_threshold(default=0.8) if check.node["threshold"].value else _JUDGE_PASSES_AT
     return _judge(check, max(threshold, _JUDGE_PASSES_AT), rubric=as_text(check.value).strip())
 
 
 def _g_eval(check: Check) -> dict[str, Any]:
-    threshold = _threshold(check, 0.7)
+    threshold = check.percent_threshold(default=0.7)
     if not isinstance(check.value, list):
         return _judge(check, threshold, rubric=check.text)
     judges = [_judge(check, threshold, rubric=as_text(criterion)) for criterion in check.value]
@@ -104,7 +103,10 @@ def _context(check: Check) -> Any:
 
 def _similar(check: Check) -> dict[str, Any]:
     model = _grader(check, "embedding")
-    keys = {"model": model.name if model else _DEFAULT_EMBEDDING_MODEL, "threshold": _threshold(check, 0.75)}
+    keys = {
+        "model": model.name if model else _DEFAULT_EMBEDDING_MODEL,
+        "threshold": check.percent_threshold(default=0.75),
+    }
     if not isinstance(check.value, list):
         return {"type": "similar", "value": check.text, **keys}
     # One similar text is enough, which is to say that they are not all dissimilar.
@@ -119,20 +121,20 @@ def _factuality(check: Check) -> dict[str, Any]:
 
 
 def _answer_relevance(check: Check) -> dict[str, Any]:
-    return _judge(check, _threshold(check, 0.5), template="relevance")
+    return _judge(check, check.percent_threshold(default=0.5), template="relevance")
 
 
 def _context_faithfulness(check: Check) -> dict[str, Any]:
-    return _judge(check, _threshold(check, 0.5), template="faithfulness", context=_context(check))
+    return _judge(check, check.percent_threshold(default=0.5), template="faithfulness", context=_context(check))
 
 
 def _context_recall(check: Check) -> dict[str, Any]:
     evidence = {"expected": check.text, "context": _context(check)}
-    return _judge(check, _threshold(check, 0.5), template="context_completeness", **evidence)
+    return _judge(check, check.percent_threshold(default=0.5), template="context_completeness", **evidence)
 
 
 def _context_relevance(check: Check) -> dict[str, Any]:
-    return _judge(check, _threshold(check, 0.5), template="context_relevance", context=_context(check))
+    return _judge(check, check.percent_threshold(default=0.5), template="context_relevance", context=_context(check))
 
 
 JUDGED_CHECKS: dict[str, Callable[[Check], dict[str, Any]]] = {

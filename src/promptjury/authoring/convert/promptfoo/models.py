@@ -4,11 +4,13 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from promptjury.authoring.convert.conversion import slug
+from promptjury.authoring.convert.conversion import items_at, slug
 from promptjury.authoring.convert.github_prompt import GITHUB_MODELS
 from promptjury.authoring.convert.promptfoo.config import Config
 from promptjury.common.problems import Problem
 from promptjury.syntax.nodes import Node
+
+DEFAULT_MAX_TOKENS = 1024
 
 _BUILT_IN = {
     **{name: name for name in ("openai", "anthropic", "google", "vertex", "ollama", "azure", "bedrock")},
@@ -21,12 +23,24 @@ _COMPATIBLE = {
     "cerebras": ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
     "fireworks": ("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
     "github": (GITHUB_MODELS["base_url"], GITHUB_MODELS["api_key_env"]),
+    "huggingface": ("https://router.huggingface.co/v1", "HF_TOKEN"),
     "litellm": ("http://localhost:4000", "LITELLM_API_KEY"),
     "perplexity": ("https://api.perplexity.ai", "PERPLEXITY_API_KEY"),
 }
 _CHAT_KINDS = ("chat", "messages", "responses", "converse", "embedding", "embeddings")
-_OTHER_KINDS = ("assistant", "completion", "image", "realtime", "moderation", "agents", "live", "video", "kb")
-_OTHER_PRODUCTS = ("claude-agent-sdk", "claude-code", "codex-sdk", "codex", "codex-app-server", "chatkit")
+_OTHER_KINDS = (
+    "assistant",
+    "completion",
+    "image",
+    "realtime",
+    "moderation",
+    "agents",
+    "live",
+    "video",
+    "kb",
+    "chatkit",
+)
+_CODING_AGENTS = ("claude-agent-sdk", "claude-code", "codex-sdk", "codex", "codex-app-server")
 
 _CONNECTION_KEYS = {"apiBaseUrl", "apiHost", "apiKey", "apiKeyEnvar", "apiKeyRequired", "headers", "timeout"}
 _NO_EFFECT_KEYS = {
@@ -57,13 +71,21 @@ class Model(NamedTuple):
     parameters: dict[str, Any]
     tools: Any
     """A list of tools, the path of a file that has them, or None."""
+    has_functions: bool = False
+    """The config gave the tools under the older key `functions`, so its assertions expect one function call."""
 
 
 def read_model(config: Config, node: Node, provider_id: str, settings: dict[str, Any]) -> Model:
     vendor, kind, model = _split_id(config, node, provider_id, settings)
     provider = _provider_name(config, node, vendor, kind, settings)
     parameters = {} if kind.startswith("embedding") else _parameters(config, node, vendor, model, settings)
-    return Model(f"{provider}/{model}", parameters, _tools(config, node, settings.get("tools")))
+    tools = _tools(config, node, settings.get("tools"))
+    if tools or not settings.get("functions"):
+        return Model(f"{provider}/{model}", parameters, tools)
+    config.conversion.note(node, "`functions` are sent as `tools`, which replaced them in OpenAI's API")
+    functions = config.value(Node(settings["functions"], node.source), read_files=True)
+    tools = [{"type": "function", "function": item.value} for item in items_at(Node(functions, node.source))]
+    return Model(f"{provider}/{model}", parameters, tools, has_functions=True)
 
 
 def _split_id(config: Config, node: Node, provider_id: str, settings: dict[str, Any]) -> tuple[str, str, str]:
@@ -73,12 +95,10 @@ def _split_id(config: Config, node: Node, provider_id: str, settings: dict[str, 
     if vendor == "ollama" and kind not in _CHAT_KINDS:
         config.conversion.note(node, "Ollama is called through its chat API, where promptfoo used its completion API")
         return vendor, "chat", model if kind == "completion" else rest
-    if (vendor not in _BUILT_IN and vendor not in _COMPATIBLE) or kind in _OTHER_KINDS + _OTHER_PRODUCTS:
-        hint = (
-            "Add an `openai-compatible`, `command` or `http` entry for it to promptjury.yaml, and name it in a suite."
-        )
-        if provider_id == "promptfoo:simulated-user":
-            hint = "Write a suite whose `conversation.user` has these instructions as its `goal`."
+    if not _is_chat_api(vendor, kind):
+        hint = "Add an `openai-compatible`, `command` or `http` entry to promptjury.yaml, and name it in the suite."
+        if kind in _CODING_AGENTS:
+            hint = "Run the agent from a `command` entry of promptjury.yaml, and make that the suite's `target`."
         raise Problem(f"the provider `{provider_id}` has no equivalent", hint)
     if kind not in _CHAT_KINDS:
         kind = "chat"
@@ -87,6 +107,13 @@ def _split_id(config: Config, node: Node, provider_id: str, settings: dict[str, 
     if not model or "{{" in model:
         raise Problem(f"the provider `{provider_id}` does not name its model", "Write the model's name out.")
     return vendor, kind, model
+
+
+def _is_chat_api(vendor: str, kind: str) -> bool:
+    if vendor == "huggingface":
+        return kind == "chat"
+    is_known = vendor in _BUILT_IN or vendor in _COMPATIBLE
+    return is_known and kind not in _OTHER_KINDS + _CODING_AGENTS
 
 
 def _provider_name(config: Config, node: Node, vendor: str, kind: str, settings: dict[str, Any]) -> str:
@@ -146,11 +173,13 @@ def _key_variable(config: Config, node: Node, settings: dict[str, Any]) -> str |
 def _parameters(config: Config, node: Node, vendor: str, model: str, settings: dict[str, Any]) -> dict[str, Any]:
     parameters = {} if settings.get("omitDefaults") else _default_parameters(vendor, model, settings)
     for key, written in settings.items():
-        if key in _CONNECTION_KEYS | _NO_EFFECT_KEYS | {"tools", "model"}:
+        if key in _CONNECTION_KEYS | _NO_EFFECT_KEYS | {"tools", "functions", "model"}:
             continue
         value = config.value(Node(written, node.source), read_files=True)
         if key in _NESTED_PARAMETERS and isinstance(value, dict):
             parameters |= {_RENAMED_PARAMETERS.get(name) or name: each for name, each in value.items()}
+        elif key == "function_call":
+            parameters["tool_choice"] = {"type": "function", "function": value} if isinstance(value, dict) else value
         elif key in _PARAMETERS or key in _RENAMED_PARAMETERS:
             parameters[_RENAMED_PARAMETERS.get(key, key)] = value
         else:
@@ -170,7 +199,7 @@ def _default_parameters(vendor: str, model: str, settings: dict[str, Any]) -> di
         return {}
     if vendor == "anthropic" and ("thinking" in settings or "top_p" in settings):
         return {}
-    return {"temperature": 0, "max_tokens": 1024}
+    return {"temperature": 0, "max_tokens": DEFAULT_MAX_TOKENS}
 
 
 def _tools(config: Config, node: Node, tools: Any) -> Any:

@@ -6,7 +6,7 @@ import regex
 
 from promptjury.common.problems import Problem
 
-_TOKEN = re.compile(r"\\k<\w+>|\\.|\[\^?(?:\\.|[^\]\\])*\]|.", re.DOTALL)
+_TOKEN = re.compile(r"\\k<\w+>|\{,\d*\}|\\.|\[\^?(?:\\.|[^\]\\])*\]|.", re.DOTALL)
 _ASCII_ONLY = re.compile(r"(?<!\\)(?:\\\\)*\\[wWdDbB]")
 _WIDE_SPACES = r"\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _REPLACEMENTS = {"$": r"\Z", "[^]": r"[\s\S]", "[]": "(?!)"}
@@ -35,6 +35,8 @@ def python_pattern(pattern: str) -> str:
 def _rewrite(token: str, ascii_only: bool) -> str:
     if token in _REPLACEMENTS:
         return _REPLACEMENTS[token]
+    if token.startswith("{,"):
+        return re.escape(token)  # It repeats nothing in JavaScript.
     if token.startswith(r"\k<"):
         return f"(?P={token[3:-1]})"
     # The flag (?a) would also narrow `\s`, which JavaScript does not.

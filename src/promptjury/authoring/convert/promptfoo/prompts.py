@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from promptjury.authoring.convert.conversion import items_at, mapping_at
+from promptjury.authoring.convert.conversion import CONVERT_AGAIN, items_at, mapping_at
 from promptjury.authoring.convert.promptfoo.adapters import adapter_command, code_argument, options_argument
 from promptjury.authoring.convert.promptfoo.config import DATA_SUFFIXES, FILE, Code, Config, is_code_reference
 from promptjury.authoring.convert.promptfoo.providers import Provider
@@ -59,7 +59,7 @@ def _read_entry(config: Config, node: Node) -> list[Prompt]:
     keys = {"raw": node.value} if isinstance(node.value, str) else mapping_at(node)
     raw = keys.get("raw") or keys.get("id")
     if not isinstance(raw, str):
-        raise Problem("this prompt has no text under `raw`, and no file under `id`", "Correct it, and convert again.")
+        raise Problem("this prompt has no text under `raw`, and no file under `id`", CONVERT_AGAIN)
     settings = mapping_at(Node(config.value(node["config"]), node.source))
     prompt = Prompt(node, str(keys.get("label") or ""), str(keys.get("id") or ""), settings)
     if raw.startswith(("exec:", "langfuse://", "portkey://", "helicone://")):
@@ -100,8 +100,6 @@ def _read_file(config: Config, prompt: Prompt, path: str) -> list[Prompt]:
         return [replace(prompt, text=each) for each in texts]
     if path.endswith(DATA_SUFFIXES):
         return [_read_data_file(config, replace(prompt, text=text, file=path), path)]
-    if path.endswith(".md") and text.startswith("---\n"):
-        config.conversion.note(prompt.node, f"the front matter of `{path}` is not sent, though promptfoo sent it")
     return [replace(prompt, text=text, file=path)]
 
 
@@ -137,6 +135,8 @@ def prompt_keys(config: Config, prompt: Prompt, provider: Provider, cases: list[
         config.conversion.note(prompt.node, message, hint)
         return _text_keys(config, prompt) | {"syntax": "none"}
     template_keys = _template_keys(config, prompt, [prompt.text], cases)
+    if _has_front_matter(prompt):
+        return _builder_keys(config, prompt)
     if not provider.is_application and any(read_turns(render_prompt(prompt.text, case)) for case in cases):
         return _builder_keys(config, prompt)
     return _text_keys(config, prompt) | template_keys
@@ -149,6 +149,11 @@ def reads_provider(config: Config, prompt: Prompt) -> bool:
 
 def is_plain_text(prompt: Prompt) -> bool:
     return prompt.code is None and not _is_json(prompt.text)
+
+
+def _has_front_matter(prompt: Prompt) -> bool:
+    """promptfoo sends a Markdown file's front matter, and `prompt.file` would leave it out."""
+    return prompt.file is not None and prompt.file.endswith(".md") and prompt.text.startswith("---\n")
 
 
 def _is_json(text: str) -> bool:

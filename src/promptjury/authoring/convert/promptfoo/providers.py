@@ -51,6 +51,23 @@ def read_providers(config: Config, node: Node) -> list[Provider]:
     return providers
 
 
+def read_main_providers(config: Config) -> list[Provider]:
+    """The providers under test. `targets` is another name for `providers`."""
+    key = "providers" if config.root["providers"].value else "targets"
+    return read_providers(config, config.root[key])
+
+
+def read_grader(config: Config, node: Node) -> Provider:
+    """A grader that is only the id or the label of a provider under test is that provider, with its settings."""
+    grader = read_provider(config, node)
+    if grader.settings:
+        return grader
+    providers = read_main_providers(config)
+    by_label = {provider.label: provider for provider in providers}
+    by_id = {provider.id: provider for provider in providers}
+    return (by_label | by_id).get(grader.id, grader)
+
+
 def read_provider(config: Config, node: Node) -> Provider:
     """It is an id, a mapping with `id`, or a mapping from the id to the rest."""
     if isinstance(node.value, str):
@@ -91,8 +108,8 @@ def _note_delay(config: Config, node: Node) -> None:
     config.conversion.note(node, "`delay` is left out, because promptjury slows down when a provider asks it to")
 
 
-def matches(references: Any, *names: str) -> bool:
-    """Whether a test's or a provider's list of prompts or providers takes in one that has these names."""
+def is_selected(references: Any, *names: str) -> bool:
+    """Whether a `prompts` or `providers` filter selects the one with these names. No filter selects them all."""
     if references is None:
         return True
     for reference in map(str, references if isinstance(references, list) else [references]):

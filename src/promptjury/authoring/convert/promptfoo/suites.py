@@ -16,10 +16,18 @@ from promptjury.authoring.convert.promptfoo.prompts import (
     read_prompts,
     reads_provider,
 )
-from promptjury.authoring.convert.promptfoo.providers import Provider, matches, read_providers
+from promptjury.authoring.convert.promptfoo.providers import Provider, is_selected, read_main_providers, read_providers
+from promptjury.authoring.convert.promptfoo.simulated_user import CONVERSATION_AS_TEXT, with_simulated_user
 from promptjury.authoring.convert.promptfoo.tests import Test, have_plain_variables, read_tests
-from promptjury.authoring.convert.promptfoo.transforms import Step, transform_steps
-from promptjury.authoring.convert.promptfoo.variables import note_copy
+from promptjury.authoring.convert.promptfoo.transforms import (
+    READ_CONVERSATION,
+    READ_FUNCTION_CALL,
+    READ_JSON,
+    READ_TOOL_CALLS,
+    Step,
+    transform_steps,
+)
+from promptjury.authoring.convert.promptfoo.variables import note_copy, render
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
@@ -56,6 +64,16 @@ class _Pair:
         return self.model.tools if self.model else None
 
     @property
+    def user(self) -> dict[str, Any] | None:
+        return self.tests[0].user if self.tests else None
+
+    @property
+    def name(self) -> str:
+        """What tells its suite from the config's other suites."""
+        name = self.target or slug(self.provider.label or self.provider.id)
+        return f"{name}-conversation" if self.user else name
+
+    @property
     def suite_key(self) -> str:
         """Pairs can share a suite if they have the same target, cases and assertions."""
         return as_text([self.target, self.steps, self.tools, [test.id for test in self.tests]])
@@ -64,9 +82,10 @@ class _Pair:
 def convert_promptfoo(conversion: Conversion, root: Node) -> None:
     config = Config(conversion, root)
     _check_top_level(config)
-    providers = read_providers(config, root["providers"] if root["providers"].value else root["targets"])
+    providers = read_main_providers(config)
     prompts = read_prompts(config)
-    tests = read_tests(config)
+    judge = _default_judge(config, providers)
+    tests = [with_simulated_user(config, test, judge) for test in read_tests(config)]
     live_tests = [test for test in tests if "providerOutput" not in test.settings]
     stored_tests = [test for test in tests if "providerOutput" in test.settings]
 
@@ -75,12 +94,14 @@ def convert_promptfoo(conversion: Conversion, root: Node) -> None:
         for pair in _pairs(config, prompts, providers, live_tests):
             suites.setdefault(pair.suite_key, []).append(pair)
     name = _suite_name(conversion.file)
-    judge = _default_judge(config, providers)
     for pairs in suites.values():
-        suffix = pairs[0].target or slug(pairs[0].provider.label or pairs[0].provider.id)
-        conversion.add_suite(name if len(suites) == 1 else f"{name}-{suffix}", _suite(config, pairs, judge))
+        conversion.add_suite(name if len(suites) == 1 else f"{name}-{pairs[0].name}", _suite(config, pairs, judge))
     if stored_tests:
-        conversion.add_suite(f"{name}-stored" if suites else name, _stored_suite(config, stored_tests, judge))
+        # A provider's transform applies to stored outputs too.
+        for provider in {as_text(each.transform): each for each in providers}.values() or [Provider(root, "")]:
+            with conversion.carrying(provider.node):
+                suite = _stored_suite(config, stored_tests, provider, judge)
+                conversion.add_suite(f"{name}-stored" if suites else name, suite)
     if not conversion.suites:
         _add_unfinished_suite(config, name, prompts, tests, judge)
 
@@ -125,8 +146,8 @@ def _pairs(config: Config, prompts: list[Prompt], providers: list[Provider], tes
     for provider, its_tests in _tests_by_provider(config, providers, tests):
         for prompt in prompts:
             names = (prompt.label or prompt.name, prompt.id)
-            selected = [test for test in its_tests if matches(test.setting("prompts"), *names)]
-            if (selected or not tests) and matches(provider.prompts, *names):
+            selected = [test for test in its_tests if is_selected(test.setting("prompts"), *names)]
+            if (selected or not tests) and is_selected(provider.prompts, *names):
                 paired.update(test.id for test in selected)
                 with config.conversion.carrying(provider.node):
                     pairs.append(_pair(config, prompt, provider, selected, plain_text))
@@ -140,18 +161,19 @@ def _pairs(config: Config, prompts: list[Prompt], providers: list[Provider], tes
 def _tests_by_provider(
     config: Config, providers: list[Provider], tests: list[Test]
 ) -> list[tuple[Provider, list[Test]]]:
-    """A test with a `provider` of its own runs with that one alone."""
+    """A test with a `provider` of its own runs with that one alone. Each simulated user's tests are kept apart."""
     with_own: dict[str, list[Test]] = {}
-    others = []
+    by_user: dict[str, list[Test]] = {}
     for test in tests:
         if "target" in test.settings:
             with_own.setdefault(as_text(test.setting("target")), []).append(test)
         else:
-            others.append(test)
+            by_user.setdefault(as_text(test.user), []).append(test)
     groups = []
     for provider in providers:
-        selected = [test for test in others if matches(test.setting("providers"), provider.label, provider.id)]
-        groups.append((provider, selected))
+        for same in by_user.values() or [[]]:
+            selected = [test for test in same if is_selected(test.setting("providers"), provider.label, provider.id)]
+            groups.append((provider, selected))
     for same in with_own.values():
         groups += [(provider, same) for provider in read_providers(config, same[0].settings["target"])]
     return groups
@@ -160,22 +182,36 @@ def _tests_by_provider(
 def _pair(config: Config, prompt: Prompt, provider: Provider, tests: list[Test], plain_text: bool) -> _Pair:
     pair = _Pair(prompt, provider, tests)
     if provider.is_application:
-        pair.target = provider.target(config, plain_text=plain_text)
+        pair.target = provider.target(config, plain_text=plain_text and not pair.user)
     else:
         pair.model = provider.model(config, prompt.settings)
         response_format = Node(pair.model.parameters, provider.node.source)["response_format"]["type"].value
         if pair.model.tools:
-            pair.steps.append({"read": "tool_calls"})
+            pair.steps.append(READ_FUNCTION_CALL if pair.model.has_functions else READ_TOOL_CALLS)
         if response_format == "json_schema":
-            pair.steps.append({"read": "json"})
+            pair.steps.append(READ_JSON)
+    if pair.user:
+        _check_can_converse(pair)
+        pair.steps = [READ_CONVERSATION]
     pair.steps += transform_steps(config, provider.transform)
     return pair
+
+
+def _check_can_converse(pair: _Pair) -> None:
+    if pair.tools:
+        hint = "Write a suite with `conversation.user`, and give each tool an answer under `returns`."
+        raise Problem("a simulated user talks to this model, and nothing would answer its tool calls", hint)
+    if not is_plain_text(pair.prompt):
+        hint = "Write a suite with `conversation.user`, and give it the system prompt."
+        raise Problem("a simulated user needs a prompt that is plain text", hint, pair.prompt.node.source)
 
 
 def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
     first = pairs[0]
     has_affixes = any(test.setting("prefix") or test.setting("suffix") for test in first.tests)
-    tests = [_with_variables(test, _affix_variables(test)) for test in first.tests] if has_affixes else first.tests
+    tests = (
+        [_with_variables(test, _affix_variables(config, test)) for test in first.tests] if has_affixes else first.tests
+    )
     if any(pair.prompt.code for pair in pairs):
         tests = [_with_variables(test, _newline_variable(test)) for test in tests]
     converter = AssertionConverter(config, {}, {}, first.steps, first.tools, judge)
@@ -183,9 +219,16 @@ def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
         "description": config.root["description"].value,
         "target": first.target,
         "prompt": _prompt_entries(config, pairs, tests, has_affixes),
+        **_conversation_keys(first),
         **case_keys(config, tests, converter),
         **_gate_keys(config, tests),
     }
+
+
+def _conversation_keys(pair: _Pair) -> dict[str, Any]:
+    if not pair.user:
+        return {}
+    return {"conversation": {"user": pair.user}, "transform": CONVERSATION_AS_TEXT}
 
 
 def _prompt_entries(config: Config, pairs: list[_Pair], tests: list[Test], has_affixes: bool) -> Any:
@@ -223,7 +266,8 @@ def _model_keys(pairs: list[_Pair]) -> dict[str, Any]:
         keys["model"] = []
         for pair, model in zip(pairs, models, strict=True):
             labels.append(unused_name(pair.provider.label or model.name, labels))
-            keys["model"].append({"model": model.name, "label": labels[-1], "parameters": model.parameters})
+            label = {} if labels[-1] == model.name else {"label": labels[-1]}
+            keys["model"].append({"model": model.name, **label, "parameters": model.parameters})
     keys["tools"] = models[0].tools
     return {key: value for key, value in keys.items() if value}
 
@@ -237,8 +281,12 @@ def _newline_variable(test: Test) -> dict[str, Any]:
     return {"newline_after": test.variables.newline_after} if test.variables.newline_after else {}
 
 
-def _affix_variables(test: Test) -> dict[str, Any]:
-    return {f"prompt_{name}": as_text(test.setting(name) or "") for name in ("prefix", "suffix")}
+def _affix_variables(config: Config, test: Test) -> dict[str, Any]:
+    variables = {"prompt_prefix": "", "prompt_suffix": ""}
+    for name in test.settings.keys() & {"prefix", "suffix"}:
+        with config.conversion.carrying(test.settings[name]):
+            variables[f"prompt_{name}"] = render(as_text(test.setting(name) or ""), test.variables.values)
+    return variables
 
 
 def _with_affixes(config: Config, prompt: Prompt) -> Prompt:
@@ -261,13 +309,14 @@ def _gate_keys(config: Config, tests: list[Test]) -> dict[str, Any]:
     return keys
 
 
-def _stored_suite(config: Config, tests: list[Test], judge: str) -> dict[str, Any]:
+def _stored_suite(config: Config, tests: list[Test], provider: Provider, judge: str) -> dict[str, Any]:
     """For the tests that give their own `providerOutput`, which is graded with no call."""
     with_outputs = [_with_variables(test, {_STORED_OUTPUT: test.setting("providerOutput")}) for test in tests]
+    steps = transform_steps(config, provider.transform)
     return {
         "description": config.root["description"].value,
         "output": f"case.{_STORED_OUTPUT}",
-        **case_keys(config, with_outputs, AssertionConverter(config, {}, {}, [], None, judge)),
+        **case_keys(config, with_outputs, AssertionConverter(config, {}, {}, steps, None, judge)),
         "verdict": {"passing_threshold": 1},
     }
 

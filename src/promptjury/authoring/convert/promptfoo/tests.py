@@ -15,6 +15,7 @@ from promptjury.syntax.parsing import parse_json_line
 from promptjury.templating.chat import RENAMED_VARIABLES
 
 _SETTINGS = ("description", "threshold", "providers", "prompts", "providerOutput", "assertScoringFunction")
+_NOT_INHERITED = ("description", "providerOutput")
 _UNSUPPORTED = {
     "assertScoringFunction": "Combine the scores in a `group` with weights, or in one `command` assertion.",
     "transformVars": "Work the variables out with `prompt.inputs`, or in a `prompt.command`.",
@@ -34,6 +35,10 @@ class Test:
     """The test's other keys and its `options`, together."""
     metadata: dict[str, Any] = field(default_factory=dict)
     id: str = ""
+    user: dict[str, Any] | None = None
+    """The keys of `conversation.user`, if a model plays the user."""
+    messages: list[dict[str, str]] = field(default_factory=list)
+    """What was said before that user's first turn."""
 
     def setting(self, name: str) -> Any:
         return self.settings[name].value if name in self.settings else None
@@ -45,7 +50,8 @@ def read_tests(config: Config) -> list[Test]:
     with config.conversion.carrying(config.root["defaultTest"]):
         for node in config.items(config.root["defaultTest"]):
             default = _overlay(config, default, node)
-    default = replace(default, default_assertions=default.assertions, assertions=[])
+    inherited = {name: node for name, node in default.settings.items() if name not in _NOT_INHERITED}
+    default = replace(default, default_assertions=default.assertions, assertions=[], settings=inherited)
 
     tests: list[Test] = []
     for layers in _test_layers(config):
@@ -76,6 +82,8 @@ def _test_layers(config: Config) -> Iterator[list[Node]]:
     for node in _test_nodes(config, root["tests"]):
         yield [node]
     if not root["tests"].value and not root["scenarios"].value:
+        hint = "If you give promptfoo its tests with --tests, name those files under `tests`, and convert again."
+        config.conversion.note(root, "the config has no `tests`, so the suite has one case with no variables", hint)
         yield [empty_test]
     for scenario in config.items(root["scenarios"]):
         for settings in _test_nodes(config, scenario["config"]):
@@ -127,7 +135,7 @@ def _overlay(config: Config, base: Test, node: Node) -> Test:
     settings = {name: node[name] for name in _SETTINGS if keys.get(name) is not None}
     if keys.get("provider"):
         settings["target"] = node["provider"]  # `options.provider` is the grader, so this one needs another name.
-    settings |= {name: options[name] for name in mapping_at(options)}
+    settings |= {name: options[name] for name, value in mapping_at(options).items() if value != ""}
     for name, hint in _UNSUPPORTED.items():
         if name in settings:
             config.conversion.add_todo(settings[name], f"`{name}` has no equivalent", hint)

@@ -7,7 +7,12 @@ from promptjury.authoring.convert.promptfoo.config import Config, is_code_refere
 from promptjury.common.problems import Problem
 
 Step = dict[str, str]
-"""One of {"code": JAVASCRIPT}, {"file": PATH} and {"read": "tool_calls" or "json"}, as the adapters take it."""
+"""One change to the output, as the adapters take it: {"code": JAVASCRIPT}, {"file": PATH}, or one of these."""
+READ_JSON = {"read": "json"}
+READ_TOOL_CALLS = {"read": "tool_calls"}
+READ_FUNCTION_CALL = {"read": "function_call"}
+READ_CONVERSATION = {"read": "conversation"}
+"""The suite's own `transform` takes this step, so no adapter has to."""
 
 
 def transform_steps(config: Config, transform: Any) -> list[Step]:
@@ -20,16 +25,26 @@ def transform_steps(config: Config, transform: Any) -> list[Step]:
     return [{"code": transform}]
 
 
+def _language(step: Step) -> str:
+    file = step.get("file", "").partition(":")[0]
+    return "python" if file.endswith(".py") else "javascript"
+
+
 def transform_key(config: Config, steps: list[Step], *, as_text: bool) -> dict[str, Any]:
     """`as_text` is for an assertion that reads text: promptfoo gives it any other value as compact JSON."""
+    follows_suite_transform = READ_CONVERSATION in steps
+    steps = [step for step in steps if step != READ_CONVERSATION]
     if not steps:
         return {}
     if steps == [{"code": "output.trim()"}]:
         return {"transform": "output.trim()"}
-    languages = {"python" if ".py" in step.get("file", "") else "javascript" for step in steps}
+    languages = {_language(step) for step in steps if step != READ_JSON} or {"javascript"}
     if len(languages) > 1:
-        raise Problem("the output goes through both Python and JavaScript", "Join the transforms in one of them.")
+        hint = "Write all of them in JavaScript, and convert again."
+        raise Problem("a transform in Python cannot be combined with one in JavaScript, or with a model's tools", hint)
     settings: dict[str, Any] = {"steps": steps}
+    if follows_suite_transform:
+        settings["transformed"] = True
     if not as_text:
         settings["keep_type"] = True
     return {"transform": {**adapter_command(config, languages.pop(), "transform"), "config": settings}}

@@ -1,0 +1,3 @@
+export enum Length {
+  Short = 5,
+}

@@ -1,0 +1,3 @@
+export default function ({ vars }: { vars: Record<string, string> }): string {
+  return `The city is ${vars.reply}`;
+}
