@@ -90,4 +90,6 @@ def requests_of(server):
     for body in bodies:
         if "max_completion_tokens" in body:  # OpenAI's newer name for the same limit
             body["max_tokens"] = body.pop("max_completion_tokens")
+        for tool in body.get("tools", []):  # To OpenAI, no schema means the same as this one.
+            tool["function"].setdefault("parameters", {"type": "object", "properties": {}})
     return sorted(bodies, key=lambda body: json.dumps(body, sort_keys=True))

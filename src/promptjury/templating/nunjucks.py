@@ -1,16 +1,20 @@
 """Templates as promptfoo reads them. Nunjucks is Jinja's syntax with JavaScript's values, so Jinja renders it."""
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import ChainableUndefined, Undefined, pass_context
+from jinja2.ext import Extension
+from jinja2.lexer import Token, TokenStream
 from jinja2.runtime import Context
 
 from promptjury.templating.deadline import check_clock
 from promptjury.templating.jinja import JinjaTemplate
 from promptjury.templating.sandbox import Sandbox
-from promptjury.templating.template import IncludedTexts
+from promptjury.templating.template import IncludedTexts, check_size
 
 
 class NunjucksTemplate(JinjaTemplate):
@@ -50,11 +54,31 @@ class _Array(list[Any]):
         return True  # In JavaScript even an empty array is true.
 
 
+class _Object(dict[str, Any]):
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items())  # Nunjucks loops over an object with `for key, value in object`.
+
+
+class _Undefined(ChainableUndefined):
+    """As in JavaScript, what is missing equals null."""
+
+    def __eq__(self, other: object) -> bool:
+        return other is None or isinstance(other, Undefined)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = ChainableUndefined.__hash__
+
+
 def _as_javascript(value: Any) -> Any:
     if isinstance(value, list):
         return _Array(map(_as_javascript, value))
     if isinstance(value, dict):
-        return {key: _as_javascript(item) for key, item in value.items()}
+        return _Object({key: _as_javascript(item) for key, item in value.items()})
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value
@@ -70,15 +94,90 @@ def _dump(value: Any, indent: int | None = None) -> str:
     return "" if isinstance(value, Undefined) else stringify(value, indent)
 
 
+def _indent(text: Any, width: int = 4, first: bool = False) -> str:
+    check_size(width * (to_text(text).count("\n") + 1))
+    spaces = " " * width
+    indented = to_text(text).replace("\n", "\n" + spaces)
+    return spaces + indented if first else indented
+
+
+def _round(number: float, digits: int = 0) -> float:
+    """JavaScript rounds a half up, and Python rounds it to the even number."""
+    scale = 10.0**digits
+    return math.floor(number * scale + 0.5) / scale
+
+
+def _truncate(text: Any, length: int = 255, in_word: bool = False, end: str = "...") -> str:
+    whole = to_text(text)
+    if len(whole) <= length:
+        return whole
+    last_space = whole.rfind(" ", 0, length + 1)
+    cut = length if in_word or last_space < 0 else last_space
+    return whole[:cut] + end
+
+
+_FILTERS: dict[str, Callable[..., Any]] = {
+    "dump": _dump,
+    "indent": _indent,
+    "length": lambda value: len(value or ""),
+    "load": json.loads,
+    "lower": lambda value: to_text(value).lower(),
+    "round": _round,
+    "safe": to_text,
+    "string": to_text,
+    "truncate": _truncate,
+    "upper": lambda value: to_text(value).upper(),
+    "urlencode": lambda value: quote(to_text(value), safe="!'()*"),
+}
+"""The filters that Jinja lacks, or that give another result there."""
+_TEXT_MEMBERS: dict[str, Callable[[str], Any]] = {
+    "length": len,
+    "endsWith": lambda text: text.endswith,
+    "includes": lambda text: lambda part: part in text,
+    "split": lambda text: text.split,
+    "startsWith": lambda text: text.startswith,
+    "toLowerCase": lambda text: text.lower,
+    "toUpperCase": lambda text: text.upper,
+    "trim": lambda text: text.strip,
+}
+_ARRAY_MEMBERS: dict[str, Callable[[list[Any]], Any]] = {
+    "length": len,
+    "includes": lambda items: lambda item: item in items,
+    "join": lambda items: lambda separator=",": separator.join(map(to_text, items)),
+}
+
+
+class _NunjucksWords(Extension):
+    """Reads `===`, `!==` and `elseif` as `==`, `!=` and `elif`."""
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        previous_type = ""
+        for token in stream:
+            if token.test("name:elseif") and previous_type == "block_begin":
+                yield token._replace(value="elif")
+            elif not (token.type == "assign" and previous_type in ("eq", "ne")):
+                yield token
+            previous_type = token.type
+
+
 class _NunjucksSandbox(Sandbox):
     def __init__(self, included: Mapping[str, str]) -> None:
         super().__init__(included)
-        self.undefined = ChainableUndefined
+        self.add_extension(_NunjucksWords)
+        self.undefined = _Undefined
         self.finalize = _finalize
         self.globals["null"] = None
-        self.filters |= {"dump": _dump, "load": json.loads, "string": to_text}
+        self.filters |= _FILTERS
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        if attribute == "length" and isinstance(obj, str | list):
-            return len(obj)
+        """Python's methods are hidden, because some share a name with one of JavaScript's and act otherwise."""
+        check_clock()
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        if isinstance(obj, str) and attribute in _TEXT_MEMBERS:
+            return _TEXT_MEMBERS[attribute](obj)
+        if isinstance(obj, list) and attribute in _ARRAY_MEMBERS:
+            return _ARRAY_MEMBERS[attribute](obj)
+        if isinstance(obj, str | list | dict):
+            return self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)

@@ -57,8 +57,8 @@ class Conversion:
         self._diagnostics[message, node.source] = Diagnostic("error", message, hint, node.source)
 
     @contextmanager
-    def carrying(self, node: Node) -> Iterator[None]:
-        """A Problem inside this block means that the node cannot be carried over. The conversion goes on."""
+    def problems_as_todo(self, node: Node) -> Iterator[None]:
+        """A Problem inside this block is added to the `todo` list, at the node's line, and the conversion goes on."""
         try:
             yield
         except Problem as problem:
@@ -66,8 +66,8 @@ class Conversion:
             self.add_todo(place, problem.message, problem.hint)
 
     @contextmanager
-    def unreported(self) -> Iterator[None]:
-        """For a trial, whose notes and failures are no concern of the user's."""
+    def silenced(self) -> Iterator[None]:
+        """Discards the notes and the `todo` entries that are added inside this block."""
         before = dict(self._diagnostics)
         yield
         self._diagnostics = before

@@ -5,7 +5,7 @@ import posixpath
 import re
 from typing import Any
 
-from promptjury.authoring.convert.conversion import Conversion, items_at, mapping_at, slug, unused_name
+from promptjury.authoring.convert.conversion import CONVERT_AGAIN, Conversion, items_at, mapping_at, slug, unused_name
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
 from promptjury.syntax.nodes import Node
@@ -36,7 +36,7 @@ def convert_github_prompt(conversion: Conversion, root: Node) -> None:
     )
     evaluators = _Evaluators(conversion, provider)
     for node in items_at(root["evaluators"]):
-        with conversion.carrying(node):
+        with conversion.problems_as_todo(node):
             evaluators.add(node)
     if not root["evaluators"].value:
         conversion.add_todo(root, "the file has no evaluators, so it checks nothing", "Add `assertions` to the suite.")
@@ -45,7 +45,7 @@ def convert_github_prompt(conversion: Conversion, root: Node) -> None:
 
     file = conversion.from_suite(conversion.file)
     prompt: dict[str, Any] = {"file": file}
-    with conversion.carrying(root):
+    with conversion.problems_as_todo(root):
         prompt |= _model_settings(root, provider)
     name = posixpath.basename(conversion.file).partition(".")[0]
     conversion.add_suite(
@@ -80,7 +80,7 @@ def _json_schema(node: Node) -> Any:
     try:
         return json.loads(node.value) if isinstance(node.value, str) else mapping_at(node)
     except ValueError as error:
-        raise Problem(f"`jsonSchema` is not JSON: {error}", "Correct it, and convert again.", node.source) from None
+        raise Problem(f"`jsonSchema` is not JSON: {error}", CONVERT_AGAIN, node.source) from None
 
 
 class _Evaluators:

@@ -24,7 +24,7 @@ def write_conversion(conversion: Conversion) -> None:
     top = conversion.files.top
     texts = {}
     if conversion.providers:
-        with conversion.carrying(conversion.project.node):
+        with conversion.problems_as_todo(conversion.project.node):
             texts[conversion.project.root / CONFIG] = _config_with_providers(conversion)
     for name in sorted(conversion.adapters):
         path = top / conversion.out / "adapters" / name

@@ -20,7 +20,7 @@ from promptjury.cel.typecheck.mismatches import (
     never_equal,
 )
 from promptjury.cel.typecheck.results import Schema, Typed, TypeIssue
-from promptjury.cel.typecheck.shapes import JSON_TYPES, Constraint, Shape, Shapes, items_of, kinds, only, union
+from promptjury.cel.typecheck.shapes import JSON_TYPES, UNKNOWN, Constraint, Shape, Shapes, items_of, kinds, only, union
 from promptjury.cel.values import KINDS, TYPE_NAMES, kind_of
 from promptjury.common.problems import suggest
 
@@ -35,20 +35,20 @@ class Checker:
         self._expression = expression
         self._scope = scope
         self._variables: dict[str, Shapes] = {}
-        self._findings: list[TypeIssue] = []
+        self._issues: list[TypeIssue] = []
         self._tested_fields: set[tuple[str, str]] = set()
         self._tested_types: set[str] = set()
 
     def check(self) -> Typed:
         self._note_tests(self._expression.tree)
         result = kinds(self._shapes(self._expression.tree))
-        if self._findings and not self._expression.names:
+        if self._issues and not self._expression.names:
             with suppress(EvaluationError):  # A constant expression that evaluates is right, whatever its types.
                 self._expression.evaluate({})
-                self._findings.clear()
+                self._issues.clear()
         types = frozenset(map(_json_type, result))
         may_be_anything = len(types) == len(JSON_TYPES)
-        return Typed(frozenset() if may_be_anything else types, self._findings)
+        return Typed(frozenset() if may_be_anything else types, self._issues)
 
     def _note_tests(self, node: Node) -> None:
         """An expression that asks whether a field exists, or what type it has, is ready for either answer."""
@@ -67,17 +67,19 @@ class Checker:
     def _shapes(self, node: Node) -> Shapes:
         shapes: Shapes = getattr(self, f"_{node.data}")(node)
         if self._tested_types and self._text(node) in self._tested_types:
-            return ()
+            return UNKNOWN
         return shapes
 
     def _report(self, node: Node, message: str, hint: str, certain: bool = True, path: tuple[str, ...] = ()) -> None:
-        self._findings.append(TypeIssue(message, hint, node.offset, certain, path))
+        self._issues.append(TypeIssue(message, hint, node.offset, certain, path))
 
     def _literal(self, node: Node) -> Shapes:
         placeholder = _PLACEHOLDER.fullmatch(node.value) if isinstance(node.value, str) else None
         if placeholder:
             hint = f"For its value, write `{placeholder[1]}` without quotes or braces."
-            self._report(node, f"{self._text(node)} is plain text: an expression is not a template", hint, False)
+            self._report(
+                node, f"{self._text(node)} is plain text: an expression is not a template", hint, certain=False
+            )
         return (Shape(kind_of(node.value)),)
 
     def _variable(self, node: Node) -> Shapes:
@@ -90,7 +92,7 @@ class Checker:
             return (Shape("type"),)
         hint = suggest(node.name, [*self._scope, *self._variables])
         self._report(node, f"`{node.name}` is not in scope", hint, path=node.path)
-        return ()
+        return UNKNOWN
 
     def _has(self, node: Node) -> Shapes:
         self._member_dot(node)
@@ -218,4 +220,4 @@ def _named(operand: Operand) -> str:
 def _result(declared: str) -> Shapes:
     if declared.startswith("list:"):
         return (Shape("list", items=_result(declared.removeprefix("list:"))),)
-    return () if declared == "any" else tuple(map(Shape, declared.split("|")))
+    return UNKNOWN if declared == "any" else tuple(map(Shape, declared.split("|")))

@@ -21,6 +21,7 @@ _UNREAD_KEYWORDS = {"patternProperties", "if", "dependentSchemas"}
 """These can allow further fields in ways that the checker does not follow."""
 _MAX_SHAPES = 200
 _MAX_REFERENCES = 200
+_MAX_REFERENCE_DEPTH = 32
 
 
 class Constraint(NamedTuple):
@@ -42,8 +43,10 @@ class Shape(NamedTuple):
 
 
 Shapes = tuple[Shape, ...]
-"""Alternatives. Empty when nothing is known."""
+"""The shapes of which a value has one."""
 
+UNKNOWN: Shapes = ()
+"""Nothing is known of the value, so no issue is reported about it."""
 _EVERY_JSON = tuple(map(Shape, JSON_TYPES))
 
 
@@ -58,14 +61,14 @@ def only(kind: str, shapes: Shapes) -> Shapes:
 def union(alternatives: Iterable[Shapes]) -> Shapes:
     every = list(alternatives)
     joined = tuple(shape for shapes in every for shape in shapes)
-    return joined if all(every) and len(joined) <= _MAX_SHAPES else ()
+    return joined if all(every) and len(joined) <= _MAX_SHAPES else UNKNOWN
 
 
 def shapes_of(*constraints: Constraint) -> Shapes:
     """The shapes that satisfy all the constraints."""
     shapes = reduce(_both, [_Reader().read(constraint) for constraint in constraints], _EVERY_JSON)
     says_nothing = len(kinds(shapes)) == len(JSON_TYPES) and not any(declared(shape) for shape in only("map", shapes))
-    return () if says_nothing else shapes
+    return UNKNOWN if says_nothing else shapes
 
 
 def _both(left: Shapes, right: Shapes) -> Shapes:
@@ -105,7 +108,7 @@ class _Reader:
         reference = schema.get("$ref")
         if isinstance(reference, str):
             self._references += 1
-            if reference in following or len(following) > 32 or self._references > _MAX_REFERENCES:
+            if reference in following or len(following) > _MAX_REFERENCE_DEPTH or self._references > _MAX_REFERENCES:
                 return _EVERY_JSON
             target = _target(reference, constraint)
             if target is None:
@@ -167,13 +170,13 @@ def field(shape: Shape, name: str) -> Shapes | None:
     if declaring:
         return shapes_of(*[each.within(_properties(each)[name]) for each in declaring])
     if any(_UNREAD_KEYWORDS & each.schema.keys() for each in shape.constraints):
-        return ()
+        return UNKNOWN
     others = [each.within(each.schema.get("additionalProperties", False)) for each in shape.constraints]
     allowed = [each for each in others if each.schema is not False]
     if allowed:
         return shapes_of(*allowed)
     lists_fields = is_closed(shape) or any(map(_properties, shape.constraints))
-    return None if lists_fields and name not in declared(shape) else ()
+    return None if lists_fields and name not in declared(shape) else UNKNOWN
 
 
 def items_of(shapes: Shapes) -> Shapes:
@@ -183,7 +186,7 @@ def items_of(shapes: Shapes) -> Shapes:
 
 def _items(shape: Shape) -> Shapes:
     if shape.kind == "map":
-        return (Shape("string"),) if shape.constraints else ()
+        return (Shape("string"),) if shape.constraints else UNKNOWN
     if shape.items is not None:
         return shape.items
     uniform = [constraint for constraint in shape.constraints if "prefixItems" not in constraint.schema]

@@ -1,7 +1,7 @@
 """Turns one promptfoo assertion into ours, for one test."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from promptjury.authoring.convert.conversion import mapping_at
@@ -31,17 +31,17 @@ _ADVICE = {
 @dataclass(frozen=True)
 class AssertionConverter:
     config: Config
-    variables: Mapping[str, Any]
-    settings: Mapping[str, Node]
-    """The test's options."""
+    default_judge: str
     steps: list[Step]
     """What happens to the reply before the assertion's own transform."""
-    tools: Any
-    default_judge: str
+    tools: Any = None
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Node] = field(default_factory=dict)
+    """The test's options."""
 
     def convert(self, node: Node) -> dict[str, Any] | None:
         """Gives None for an assertion that cannot be carried over, and adds it to the conversion's `todo`."""
-        with self.config.conversion.carrying(node):
+        with self.config.conversion.problems_as_todo(node):
             return self._convert(node)
         return None
 

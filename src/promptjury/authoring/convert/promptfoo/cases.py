@@ -45,7 +45,7 @@ def case_keys(config: Config, tests: list[Test], converter: AssertionConverter) 
 
 def _converter_for(converter: AssertionConverter, test: Test) -> AssertionConverter:
     steps = converter.steps
-    with converter.config.conversion.carrying(test.settings.get("transform", test.node)):
+    with converter.config.conversion.problems_as_todo(test.settings.get("transform", test.node)):
         steps = steps + transform_steps(converter.config, test.setting("transform") or test.setting("postprocess"))
     return replace(converter, variables=test.variables.values, settings=test.settings, steps=steps)
 
@@ -61,7 +61,7 @@ def _shared_assertions(tests: list[Test], converters: list[AssertionConverter]) 
         wanted = [converter.convert(node) for converter in converters]
         if not all(wanted):
             continue
-        with converters[0].config.conversion.unreported():
+        with converters[0].config.conversion.silenced():
             general = replace(converters[0], variables=as_templates).convert(node)
         if general and _renders_as(general, tests, wanted):
             shared[node] = general
@@ -82,7 +82,7 @@ def _own_assertions(test: Test, converter: AssertionConverter, shared: dict[Node
     nodes = [node for node in test.default_assertions if node not in shared] + test.assertions
     assertions = converter.convert_all(nodes)
     if assertions and "threshold" in test.settings:
-        with converter.config.conversion.carrying(test.settings["threshold"]):
+        with converter.config.conversion.problems_as_todo(test.settings["threshold"]):
             return [group(assertions, test.settings["threshold"])]
     return assertions
 
@@ -111,10 +111,9 @@ def _tables_that_are_the_cases(config: Config, tests: list[Test]) -> list[str]:
     rows = [node.value for path in paths for node in read_csv_tests(config.files.text(path), path)]
     if [row["vars"] for row in rows] != [test.variables.values for test in tests]:
         return []
-    for path in paths:
-        header = config.files.text(path).partition("\n")[0]
-        if "__" in header:
-            return []
+    headers = [config.files.text(path).partition("\n")[0] for path in paths]
+    if any("__" in header for header in headers):
+        return []  # A dataset would read promptfoo's special columns as variables.
     if any(cell != cell.strip() for row in rows for cell in row["vars"].values()):
         return []  # A dataset drops the spaces around a cell.
     columns = {name for row in rows for name in row["vars"]}

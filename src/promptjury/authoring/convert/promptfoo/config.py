@@ -95,7 +95,7 @@ class Config:
         items: list[Node] = []
         for item in map(self.follow, items_at(self.follow(node))):
             if is_file_reference(item.value) and item.value.endswith(DATA_SUFFIXES):
-                with self.conversion.carrying(item):
+                with self.conversion.problems_as_todo(item):
                     for path in self.find_all(item.value):
                         items += map(self.follow, items_at(self.parse(path)))
             else:

@@ -42,7 +42,7 @@ def _grader(check: Check, kind: str) -> Model | None:
         raise Problem(f"the grader `{provider.id}` is not a model", hint, node.source)
     if ("embed" in provider.id) != (kind == "embedding"):
         return None
-    with check.config.conversion.carrying(node):
+    with check.config.conversion.problems_as_todo(node):
         return provider.model(check.config, {})
     return None
 

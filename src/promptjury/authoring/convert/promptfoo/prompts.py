@@ -50,7 +50,7 @@ def read_prompts(config: Config) -> list[Prompt]:
         items = items_at(node)
     prompts = []
     for item in items:
-        with config.conversion.carrying(item):
+        with config.conversion.problems_as_todo(item):
             prompts += _read_entry(config, config.follow(item))
     return prompts
 
@@ -65,7 +65,8 @@ def _read_entry(config: Config, node: Node) -> list[Prompt]:
     if raw.startswith(("exec:", "langfuse://", "portkey://", "helicone://")):
         raise Problem(f"the prompt `{raw}` has no equivalent", "Fetch or build it in the suite's `prompt.command`.")
     if not _names_a_file(raw):
-        for key in sorted(keys.keys() - _PROMPT_KEYS if "raw" not in keys else ()):
+        ignored_keys = [] if "raw" in keys else sorted(keys.keys() - _PROMPT_KEYS)
+        for key in ignored_keys:
             message = f"promptfoo ignores `{key}` here, so the whole prompt is the text `{raw}`"
             config.conversion.add_todo(
                 node[key], message, "Put the text, or file://PATH, under `raw`, and convert again."

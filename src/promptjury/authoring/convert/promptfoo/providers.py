@@ -46,7 +46,7 @@ class Provider:
 def read_providers(config: Config, node: Node) -> list[Provider]:
     providers = []
     for item in config.items(node):
-        with config.conversion.carrying(item):
+        with config.conversion.problems_as_todo(item):
             providers.append(read_provider(config, item))
     return providers
 

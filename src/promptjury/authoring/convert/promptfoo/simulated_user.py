@@ -30,7 +30,7 @@ def with_simulated_user(config: Config, test: Test, model: str) -> Test:
     if not providers or providers[0].id != _PROVIDER_ID:
         return test
     test = replace(test, settings={name: node for name, node in test.settings.items() if name != "target"})
-    with config.conversion.carrying(providers[0].node):
+    with config.conversion.problems_as_todo(providers[0].node):
         return _as_conversation(config, test, providers[0], model)
     return test
 

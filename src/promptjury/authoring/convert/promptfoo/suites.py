@@ -1,14 +1,14 @@
-"""Pairs each prompt with each provider, and puts the pairs that can share a suite into one."""
+"""Makes a config's suites. Pairs of a prompt and a provider share a suite where they can."""
 
 import posixpath
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from promptjury.authoring.convert.conversion import Conversion, slug, unused_name
 from promptjury.authoring.convert.promptfoo.assertions import AssertionConverter
 from promptjury.authoring.convert.promptfoo.cases import case_keys
 from promptjury.authoring.convert.promptfoo.config import Config
-from promptjury.authoring.convert.promptfoo.models import Model
+from promptjury.authoring.convert.promptfoo.pairs import Pair, make_pairs
 from promptjury.authoring.convert.promptfoo.prompts import (
     Prompt,
     is_plain_text,
@@ -16,15 +16,10 @@ from promptjury.authoring.convert.promptfoo.prompts import (
     read_prompts,
     reads_provider,
 )
-from promptjury.authoring.convert.promptfoo.providers import Provider, is_selected, read_main_providers, read_providers
+from promptjury.authoring.convert.promptfoo.providers import Provider, read_main_providers
 from promptjury.authoring.convert.promptfoo.simulated_user import CONVERSATION_AS_TEXT, with_simulated_user
-from promptjury.authoring.convert.promptfoo.tests import Test, have_plain_variables, read_tests
+from promptjury.authoring.convert.promptfoo.tests import Test, read_tests
 from promptjury.authoring.convert.promptfoo.transforms import (
-    READ_CONVERSATION,
-    READ_FUNCTION_CALL,
-    READ_JSON,
-    READ_TOOL_CALLS,
-    Step,
     transform_steps,
 )
 from promptjury.authoring.convert.promptfoo.variables import note_copy, render
@@ -48,37 +43,6 @@ _USUAL_JUDGE = "openai/gpt-5.4-mini"
 _STORED_OUTPUT = "provider_output"
 
 
-@dataclass
-class _Pair:
-    """One prompt for one provider, and the tests that it runs."""
-
-    prompt: Prompt
-    provider: Provider
-    tests: list[Test]
-    model: Model | None = None
-    target: str | None = None
-    steps: list[Step] = field(default_factory=list)
-
-    @property
-    def tools(self) -> Any:
-        return self.model.tools if self.model else None
-
-    @property
-    def user(self) -> dict[str, Any] | None:
-        return self.tests[0].user if self.tests else None
-
-    @property
-    def name(self) -> str:
-        """What tells its suite from the config's other suites."""
-        name = self.target or slug(self.provider.label or self.provider.id)
-        return f"{name}-conversation" if self.user else name
-
-    @property
-    def suite_key(self) -> str:
-        """Pairs can share a suite if they have the same target, cases and assertions."""
-        return as_text([self.target, self.steps, self.tools, [test.id for test in self.tests]])
-
-
 def convert_promptfoo(conversion: Conversion, root: Node) -> None:
     config = Config(conversion, root)
     _check_top_level(config)
@@ -89,17 +53,16 @@ def convert_promptfoo(conversion: Conversion, root: Node) -> None:
     live_tests = [test for test in tests if "providerOutput" not in test.settings]
     stored_tests = [test for test in tests if "providerOutput" in test.settings]
 
-    suites: dict[str, list[_Pair]] = {}
+    suites: dict[str, list[Pair]] = {}
     if live_tests or not stored_tests:
-        for pair in _pairs(config, prompts, providers, live_tests):
+        for pair in make_pairs(config, prompts, providers, live_tests):
             suites.setdefault(pair.suite_key, []).append(pair)
     name = _suite_name(conversion.file)
     for pairs in suites.values():
         conversion.add_suite(name if len(suites) == 1 else f"{name}-{pairs[0].name}", _suite(config, pairs, judge))
     if stored_tests:
-        # A provider's transform applies to stored outputs too.
-        for provider in {as_text(each.transform): each for each in providers}.values() or [Provider(root, "")]:
-            with conversion.carrying(provider.node):
+        for provider in _one_for_each_transform(config, providers):
+            with conversion.problems_as_todo(provider.node):
                 suite = _stored_suite(config, stored_tests, provider, judge)
                 conversion.add_suite(f"{name}-stored" if suites else name, suite)
     if not conversion.suites:
@@ -128,7 +91,9 @@ def _suite_name(file: str) -> str:
     folder, name = posixpath.split(file)
     own_name = slug(name.rpartition(".")[0].replace("promptfooconfig", ""))
     folder_name = slug(posixpath.basename(folder))
-    return own_name or (folder_name if folder_name not in ("", "evals") else "promptfoo")
+    if own_name:
+        return own_name
+    return "promptfoo" if folder_name in ("", "evals") else folder_name
 
 
 def _default_judge(config: Config, providers: list[Provider]) -> str:
@@ -139,74 +104,7 @@ def _default_judge(config: Config, providers: list[Provider]) -> str:
     return _JUDGES.get(vendor, _USUAL_JUDGE)
 
 
-def _pairs(config: Config, prompts: list[Prompt], providers: list[Provider], tests: list[Test]) -> list[_Pair]:
-    pairs = []
-    plain_text = all(map(is_plain_text, prompts)) and have_plain_variables(tests)
-    paired: set[str] = set()
-    for provider, its_tests in _tests_by_provider(config, providers, tests):
-        for prompt in prompts:
-            names = (prompt.label or prompt.name, prompt.id)
-            selected = [test for test in its_tests if is_selected(test.setting("prompts"), *names)]
-            if (selected or not tests) and is_selected(provider.prompts, *names):
-                paired.update(test.id for test in selected)
-                with config.conversion.carrying(provider.node):
-                    pairs.append(_pair(config, prompt, provider, selected, plain_text))
-    for test in tests:
-        if pairs and test.id not in paired:
-            hint = "Check its `prompts` and `providers`, and convert again."
-            config.conversion.add_todo(test.node, "this test has no prompt and provider to run with", hint)
-    return pairs
-
-
-def _tests_by_provider(
-    config: Config, providers: list[Provider], tests: list[Test]
-) -> list[tuple[Provider, list[Test]]]:
-    """A test with a `provider` of its own runs with that one alone. Each simulated user's tests are kept apart."""
-    with_own: dict[str, list[Test]] = {}
-    by_user: dict[str, list[Test]] = {}
-    for test in tests:
-        if "target" in test.settings:
-            with_own.setdefault(as_text(test.setting("target")), []).append(test)
-        else:
-            by_user.setdefault(as_text(test.user), []).append(test)
-    groups = []
-    for provider in providers:
-        for same in by_user.values() or [[]]:
-            selected = [test for test in same if is_selected(test.setting("providers"), provider.label, provider.id)]
-            groups.append((provider, selected))
-    for same in with_own.values():
-        groups += [(provider, same) for provider in read_providers(config, same[0].settings["target"])]
-    return groups
-
-
-def _pair(config: Config, prompt: Prompt, provider: Provider, tests: list[Test], plain_text: bool) -> _Pair:
-    pair = _Pair(prompt, provider, tests)
-    if provider.is_application:
-        pair.target = provider.target(config, plain_text=plain_text and not pair.user)
-    else:
-        pair.model = provider.model(config, prompt.settings)
-        response_format = Node(pair.model.parameters, provider.node.source)["response_format"]["type"].value
-        if pair.model.tools:
-            pair.steps.append(READ_FUNCTION_CALL if pair.model.has_functions else READ_TOOL_CALLS)
-        if response_format == "json_schema":
-            pair.steps.append(READ_JSON)
-    if pair.user:
-        _check_can_converse(pair)
-        pair.steps = [READ_CONVERSATION]
-    pair.steps += transform_steps(config, provider.transform)
-    return pair
-
-
-def _check_can_converse(pair: _Pair) -> None:
-    if pair.tools:
-        hint = "Write a suite with `conversation.user`, and give each tool an answer under `returns`."
-        raise Problem("a simulated user talks to this model, and nothing would answer its tool calls", hint)
-    if not is_plain_text(pair.prompt):
-        hint = "Write a suite with `conversation.user`, and give it the system prompt."
-        raise Problem("a simulated user needs a prompt that is plain text", hint, pair.prompt.node.source)
-
-
-def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
+def _suite(config: Config, pairs: list[Pair], judge: str) -> dict[str, Any]:
     first = pairs[0]
     has_affixes = any(test.setting("prefix") or test.setting("suffix") for test in first.tests)
     tests = (
@@ -214,7 +112,7 @@ def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
     )
     if any(pair.prompt.code for pair in pairs):
         tests = [_with_variables(test, _newline_variable(test)) for test in tests]
-    converter = AssertionConverter(config, {}, {}, first.steps, first.tools, judge)
+    converter = AssertionConverter(config, judge, first.steps, first.tools)
     return {
         "description": config.root["description"].value,
         "target": first.target,
@@ -225,15 +123,15 @@ def _suite(config: Config, pairs: list[_Pair], judge: str) -> dict[str, Any]:
     }
 
 
-def _conversation_keys(pair: _Pair) -> dict[str, Any]:
+def _conversation_keys(pair: Pair) -> dict[str, Any]:
     if not pair.user:
         return {}
     return {"conversation": {"user": pair.user}, "transform": CONVERSATION_AS_TEXT}
 
 
-def _prompt_entries(config: Config, pairs: list[_Pair], tests: list[Test], has_affixes: bool) -> Any:
+def _prompt_entries(config: Config, pairs: list[Pair], tests: list[Test], has_affixes: bool) -> Any:
     """One entry for each prompt, which lists its models."""
-    by_prompt: dict[tuple[int, str], list[_Pair]] = {}
+    by_prompt: dict[tuple[int, str], list[Pair]] = {}
     for pair in pairs:
         provider_id = pair.provider.id if reads_provider(config, pair.prompt) else ""
         by_prompt.setdefault((id(pair.prompt), provider_id), []).append(pair)
@@ -241,7 +139,7 @@ def _prompt_entries(config: Config, pairs: list[_Pair], tests: list[Test], has_a
     entries: dict[str, dict[str, Any]] = {}
     for same in by_prompt.values():
         prompt = same[0].prompt
-        with config.conversion.carrying(prompt.node):
+        with config.conversion.problems_as_todo(prompt.node):
             if has_affixes:
                 prompt = _with_affixes(config, prompt)
             entry = prompt_keys(config, prompt, same[0].provider, [test.variables.values for test in tests])
@@ -252,7 +150,7 @@ def _prompt_entries(config: Config, pairs: list[_Pair], tests: list[Test], has_a
     return [{"label": label, **entry} for label, entry in entries.items()]
 
 
-def _model_keys(pairs: list[_Pair]) -> dict[str, Any]:
+def _model_keys(pairs: list[Pair]) -> dict[str, Any]:
     models = [pair.model for pair in pairs if pair.model]
     if not models:
         return {}
@@ -284,7 +182,7 @@ def _newline_variable(test: Test) -> dict[str, Any]:
 def _affix_variables(config: Config, test: Test) -> dict[str, Any]:
     variables = {"prompt_prefix": "", "prompt_suffix": ""}
     for name in test.settings.keys() & {"prefix", "suffix"}:
-        with config.conversion.carrying(test.settings[name]):
+        with config.conversion.problems_as_todo(test.settings[name]):
             variables[f"prompt_{name}"] = render(as_text(test.setting(name) or ""), test.variables.values)
     return variables
 
@@ -309,6 +207,12 @@ def _gate_keys(config: Config, tests: list[Test]) -> dict[str, Any]:
     return keys
 
 
+def _one_for_each_transform(config: Config, providers: list[Provider]) -> list[Provider]:
+    """A stored output goes through a provider's transform, and nothing else about the provider matters to it."""
+    by_transform = {as_text(provider.transform): provider for provider in providers}
+    return list(by_transform.values()) or [Provider(config.root, id="")]
+
+
 def _stored_suite(config: Config, tests: list[Test], provider: Provider, judge: str) -> dict[str, Any]:
     """For the tests that give their own `providerOutput`, which is graded with no call."""
     with_outputs = [_with_variables(test, {_STORED_OUTPUT: test.setting("providerOutput")}) for test in tests]
@@ -316,7 +220,7 @@ def _stored_suite(config: Config, tests: list[Test], provider: Provider, judge: 
     return {
         "description": config.root["description"].value,
         "output": f"case.{_STORED_OUTPUT}",
-        **case_keys(config, with_outputs, AssertionConverter(config, {}, {}, steps, None, judge)),
+        **case_keys(config, with_outputs, AssertionConverter(config, judge, steps)),
         "verdict": {"passing_threshold": 1},
     }
 
@@ -325,6 +229,6 @@ def _add_unfinished_suite(config: Config, name: str, prompts: list[Prompt], test
     """No provider could be carried over. The suite keeps the rest, so that the user only has to add one."""
     if not config.conversion.todo:
         config.conversion.add_todo(config.root, "the config has no provider", "Give the suite a `model` or a `target`.")
-    no_provider = Provider(config.root, "")
-    pairs = [_Pair(prompt, no_provider, tests) for prompt in prompts or [Prompt(config.root, text="{{prompt}}")]]
+    no_provider = Provider(config.root, id="")
+    pairs = [Pair(prompt, no_provider, tests) for prompt in prompts or [Prompt(config.root, text="{{prompt}}")]]
     config.conversion.add_suite(name, _suite(config, pairs, judge))

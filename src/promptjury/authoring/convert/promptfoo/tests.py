@@ -47,7 +47,7 @@ class Test:
 def read_tests(config: Config) -> list[Test]:
     """One test for each case, so a test with a list variable appears once for each item."""
     default = Test(config.root)
-    with config.conversion.carrying(config.root["defaultTest"]):
+    with config.conversion.problems_as_todo(config.root["defaultTest"]):
         for node in config.items(config.root["defaultTest"]):
             default = _overlay(config, default, node)
     inherited = {name: node for name, node in default.settings.items() if name not in _NOT_INHERITED}
@@ -55,7 +55,7 @@ def read_tests(config: Config) -> list[Test]:
 
     tests: list[Test] = []
     for layers in _test_layers(config):
-        with config.conversion.carrying(layers[-1]):
+        with config.conversion.problems_as_todo(layers[-1]):
             test = default
             for node in layers:
                 test = _overlay(config, test, node)
@@ -94,7 +94,7 @@ def _test_layers(config: Config) -> Iterator[list[Node]]:
 def _test_nodes(config: Config, node: Node) -> list[Node]:
     nodes = []
     for item in items_at(config.follow(node)):
-        with config.conversion.carrying(item):
+        with config.conversion.problems_as_todo(item):
             entry = config.follow(item)
             reference = entry.value if isinstance(entry.value, str) else mapping_at(entry).get("path")
             nodes += _read_test_files(config, as_text(reference)) if reference else [entry]
@@ -178,7 +178,9 @@ def _give_ids(tests: list[Test]) -> None:
     taken: set[str] = set()
     for number, test in enumerate(tests, start=1):
         values = test.variables.values | test.variables.files
-        words = test.setting("description") or next((values[name] for name in varying if name in values), "")
-        wanted = slug(as_text(words)) or "test"
-        test.id = unused_name(f"{wanted}-{number}" if wanted in taken or wanted == "test" else wanted, taken)
+        first_varying = next((values[name] for name in varying if name in values), "")
+        wanted = slug(as_text(test.setting("description") or first_varying))
+        if not wanted or wanted in taken:
+            wanted = f"{wanted or 'test'}-{number}"
+        test.id = unused_name(wanted, taken)
         taken.add(test.id)
