@@ -26,7 +26,8 @@ class NunjucksTemplate(JinjaTemplate):
         self.uses = tuple(use._replace(has_fallback=True) for use in self.uses if use.path != ("null",))
 
     def render(self, values: Mapping[str, Any]) -> str:
-        return super().render({name: _as_javascript(values[name]) for name in self.variables if name in values})
+        used = {name: _with_whole_numbers(values[name]) for name in self.variables if name in values}
+        return super().render({name: _as_javascript(value) for name, value in used.items()})
 
     def value(self, values: Mapping[str, Any]) -> Any:
         return self.render(values)
@@ -35,7 +36,7 @@ class NunjucksTemplate(JinjaTemplate):
 def stringify(value: Any, indent: int | None = None) -> str:
     """JSON as JavaScript's `JSON.stringify` writes it."""
     separators = (",", ": ") if indent else (",", ":")
-    return json.dumps(_as_javascript(value), ensure_ascii=False, indent=indent, separators=separators)
+    return json.dumps(_with_whole_numbers(value), ensure_ascii=False, indent=indent, separators=separators)
 
 
 def to_text(value: Any) -> str:
@@ -79,6 +80,15 @@ def _as_javascript(value: Any) -> Any:
         return _Array(map(_as_javascript, value))
     if isinstance(value, dict):
         return _Object({key: _as_javascript(item) for key, item in value.items()})
+    return value
+
+
+def _with_whole_numbers(value: Any) -> Any:
+    """JavaScript writes 1.0 as 1."""
+    if isinstance(value, list):
+        return [_with_whole_numbers(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_whole_numbers(item) for key, item in value.items()}
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value
