@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 import sys
 import sysconfig
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -57,7 +59,7 @@ class Shop:
         self.project = project
         self.package = "shop"
         project.write("main.py", MAIN)
-        project.write(".gitignore", ".venv\n__pycache__\nignored*\nnode_modules\n")
+        project.write(".gitignore", ".venv\n__pycache__\nignored*\nnode_modules\nbuild\n*.egg-info\n")
         self.suite()
         self.entry("python")
 
@@ -99,3 +101,19 @@ def make_venv():
         return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
 
     return make
+
+
+@pytest.fixture
+def install_editable(tmp_path):
+    """Does what `pip install -e` does: it asks setuptools for an editable wheel, and unpacks that in site-packages."""
+
+    def install(folder, site_packages, settings=None):
+        wheels = tmp_path / "wheels"
+        shutil.rmtree(wheels, ignore_errors=True)
+        script = f"from setuptools.build_meta import build_editable; build_editable({str(wheels)!r}, {settings!r})"
+        subprocess.run([sys.executable, "-c", script], cwd=folder, check=True, capture_output=True)
+        (wheel,) = wheels.glob("*.whl")
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(site_packages)
+
+    return install

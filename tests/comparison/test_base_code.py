@@ -1,21 +1,21 @@
 """An application is compared with the base's own code."""
 
 import json
+import re
 import shutil
 
 import pytest
 from support.two_prompts import changes
 
 BROKEN = {"c1": "regressed"}
-EDITABLE_FINDER = """
-import importlib.util, sys
+PYPROJECT = """
+[project]
+name = "shop"
+version = "1"
 
-class Finder:
-    def find_spec(self, name, path=None, target=None):
-        if name == "shop":
-            return importlib.util.spec_from_file_location(name, {init!r})
-
-sys.meta_path.append(Finder())
+[tool.setuptools]
+packages = ["shop"]
+package-dir = {{{folders}}}
 """
 
 
@@ -85,23 +85,39 @@ def test_a_cached_application_follows_its_code(shop):
     assert changes(shop.check()) == BROKEN
 
 
+@pytest.mark.parametrize(
+    ("package", "folders", "settings"),
+    [
+        pytest.param("src/shop", '"" = "src"', None, id="a src layout, by a path"),
+        pytest.param("shop", "", None, id="a flat layout, by an import hook"),
+        pytest.param("src/shop", '"" = "src"', {"editable_mode": "strict"}, id="a tree of links"),
+    ],
+)
+def test_the_base_does_not_import_an_editable_install(shop, make_venv, install_editable, package, folders, settings):
+    project = shop.project
+    shop.package = package
+    project.write("pyproject.toml", PYPROJECT.format(folders=folders))
+    project.write("service/main.py", project.read("main.py"))
+    shop.logic()
+    install_editable(project.root, make_venv(project.root / ".venv"), settings)
+    for kind in ("python", "persistent"):
+        shop.entry(kind, python=".venv/bin/python", cwd="service")
+        shop.logic()
+        project.commit()
+        shop.logic(wrong=[1])
+        assert changes(shop.check()) == BROKEN
+
+
 @pytest.mark.parametrize("kind", ["python", "persistent"])
-@pytest.mark.parametrize("install", ["pth", "finder", "copy"])
-def test_the_base_does_not_import_the_installed_work_tree(shop, make_venv, kind, install):
+def test_the_base_does_not_import_an_installed_copy_of_the_work_tree(shop, make_venv, kind):
     root = shop.project.root
     site = make_venv(root / ".venv")
     shop.package = "src/shop"
     shop.entry(kind, python=".venv/bin/python")
     shop.break_one_case()
-    if install == "pth":
-        (site / "shop.pth").write_text(str(root / "src"))
-    elif install == "finder":
-        (site / "shop_finder.py").write_text(EDITABLE_FINDER.format(init=str(root / "src/shop/__init__.py")))
-        (site / "shop.pth").write_text("import shop_finder")
-    else:
-        shutil.copytree(root / "src/shop", site / "shop")
-        (site / "shop-1.dist-info").mkdir()
-        (site / "shop-1.dist-info/direct_url.json").write_text(json.dumps({"url": root.as_uri(), "dir_info": {}}))
+    shutil.copytree(root / "src/shop", site / "shop")
+    (site / "shop-1.dist-info").mkdir()
+    (site / "shop-1.dist-info/direct_url.json").write_text(json.dumps({"url": root.as_uri(), "dir_info": {}}))
     assert changes(shop.check()) == BROKEN
 
 
@@ -271,3 +287,34 @@ def test_an_untracked_file_is_not_shown_in_the_report(shop):
     shop.break_one_case()
     shop.project.write("local_settings.py", "PHRASE = 'canary'")
     assert "canary" not in shop.check().run["comparison"]["prompt_diff"]
+
+
+def test_code_that_the_entry_imports_counts_though_sources_leave_it_out(shop):
+    shop.entry("python", sources=["main.py"])
+    shop.break_one_case()
+    assert changes(shop.check()) == BROKEN
+
+
+@pytest.mark.parametrize("path", ["shpo", "shpo/*.py"])
+def test_a_misspelt_source_is_refused(shop, path):
+    shop.entry("python", sources=["main.py", "*.txt", path])
+    shop.logic()
+    assert f"list {path}, which does not exist" in shop.project.refusal()
+
+
+def test_a_recording_from_the_first_release_does_not_vouch_for_changed_code(shop):
+    project = shop.project
+    shop.logic()
+    project.run("--record", "replies.jsonl")
+    project.write("replies.jsonl", re.sub(r',"code":"\w+"', "", project.read("replies.jsonl")))
+    project.commit()
+    project.write("README.md", "A shop.")
+    assert shop.check("--replay", "replies.jsonl").code == 0
+
+    shop.logic(wrong=[1])
+    stale = shop.check("--replay", "replies.jsonl")
+    assert stale.code == 3
+    assert "the code of `app` was changed" in stale.run["reason"]
+
+    shop.check("--record", "replies.jsonl")
+    assert changes(shop.check("--replay", "replies.jsonl")) == BROKEN

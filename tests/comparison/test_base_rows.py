@@ -1,7 +1,7 @@
 """The base is rendered from its own rows, and called through its own provider entry."""
 
 import pytest
-from support.model_server import ModelServer
+from support.model_server import ModelServer, Say
 from support.two_prompts import CASES, GATE, changes
 
 
@@ -128,3 +128,54 @@ def test_a_misspelt_judge_in_the_base_does_not_stop_the_comparison(project):
     outcome = project.run("--baseline", "HEAD")
     assert outcome.code == 0
     assert outcome.run["comparison"]["unchanged"] == 1
+
+
+def test_a_var_that_moves_into_a_column_is_compared_with_its_old_value(model):
+    project = model.project
+    keys = {"verdict": {"regression": "fail"}}
+    project.suite(prompt={"template": "{{side}} {{q}}", "vars": {"side": "old"}}, cases=CASES, **keys)
+    project.commit()
+    project.suite(template="{{side}} {{q}}", cases=[case | {"side": "new"} for case in CASES], **keys)
+    model.wrong["new"] = {3}
+    assert changes(model.check()) == {"c3": "regressed"}
+
+
+def test_an_expectation_that_moves_into_vars_grades_both_sides(project):
+    keys = {"assertions": [{"type": "contains", "value": "{{want}}"}], "verdict": {"regression": "fail"}}
+    project.suite(cases=[{"id": "a", "q": "ok", "want": "ok"}], **keys)
+    project.commit()
+    project.suite(prompt={"template": "Say {{q}}", "vars": {"want": "harder"}}, cases=[{"id": "a", "q": "ok"}], **keys)
+    assert project.run("--baseline", "HEAD").cases["a"]["change"] == "unchanged"
+
+
+def test_tools_that_move_out_of_the_cases_reach_the_base_as_they_were(project):
+    def answer(call):
+        if call["messages"][-1]["role"] == "tool" or not call.get("tools"):
+            return call.last
+        tool_call = {"id": "1", "type": "function", "function": {"name": "look_up", "arguments": "{}"}}
+        return Say(None, "tool_calls", {"tool_calls": [tool_call]})
+
+    project.server.answer = answer
+    tool = {"name": "look_up", "parameters": {"type": "object"}}
+    case = {"id": "a", "q": "Where is it?"}
+    project.suite(
+        prompt={"template": "{{q}}", "tools": "{{tools}}"}, cases=[case | {"tools": [tool | {"returns": "ok"}]}]
+    )
+    project.commit()
+    project.suite(prompt={"template": "{{q}}", "tools": [tool | {"returns": "no"}]}, cases=[case])
+    assert changes(project.run("--baseline", "HEAD")) == {"a": "regressed"}
+
+
+def test_a_new_deployment_is_compared_once_it_has_been_recorded(model):
+    project = model.project
+    project.run("--record", "replies.jsonl")
+    project.configure(replay="replies.jsonl")
+    project.commit()
+    project.configure({"base_url": project.server.url + "/other"}, replay="replies.jsonl")
+    stale = model.check()
+    assert stale.code == 3
+    assert "the entry of `local` was changed, but not the recording" in stale.run["reason"]
+
+    model.wrong["new"] = set(range(12))
+    project.run("--record", "replies.jsonl")
+    assert model.check().code == 1

@@ -46,6 +46,28 @@ def reading_vars(word):
     return prompt(vars={"word": word}) | {"assertions": [{"type": "contains", "value": "{{word}}"}]}
 
 
+def reading_an_input(expression):
+    check = {"kind": "expression", "expression": "output.contains(input.prompt.word)"}
+    return prompt(template="{{word}}", inputs={"word": expression}) | {"assertions": [check]}
+
+
+def with_a_goal(goal):
+    return prompt(vars={"goal": goal}) | {"conversation": {"user": {"goal": "{{goal}}", "max_turns": 1}}}
+
+
+def scored_by_label(strict, lenient):
+    assertions = [
+        {"type": "contains", "value": "ok", "label": strict},
+        {"type": "regex", "value": ".", "label": lenient},
+    ]
+    rule = {"id": "r", "type": "evaluator_score", "metric": "gated", "minimum": 90}
+    return {"assertions": assertions, "policy": {"rules": [rule]}}
+
+
+def with_column(**fields):
+    return {"cases": [CASE | fields, OTHER_CASE | fields]}
+
+
 def loosened(project, *flags):
     outcome = project.run("--baseline", "HEAD", *flags)
     assert outcome.code != 2, outcome.err
@@ -54,7 +76,15 @@ def loosened(project, *flags):
 
 LOW = {"priority": "low", "author": "x"}
 CRITICAL = regression(critical="metadata.priority == 'high'")
+EXCUSABLE = {"assertions": [{"kind": "expression", "expression": "has(case.excused) || output == 'ok'"}]}
+HINTED = prompt(template="{{q}} {{hint | default('')}}")
 LOOSER = {
+    "what the assertions read was edited in 2 cases": (reading_vars("ok"), reading_vars("ok") | with_column(word="o")),
+    "what the assertions read was edited in 1 case": (EXCUSABLE, EXCUSABLE | edited(excused=True)),
+    "the input was edited in 2 cases": (HINTED, HINTED | with_column(hint="Say ok")),
+    "`inputs` that the assertions read were edited (word)": (reading_an_input("case.q"), reading_an_input("''")),
+    "`vars` that the conversation reads were edited (goal)": (with_a_goal("Be rude"), with_a_goal("Be kind")),
+    "the label gated now stands for another": (scored_by_label("gated", "other"), scored_by_label("other", "gated")),
     "a regression no longer fails": ({}, {"verdict": {"passing_threshold": 1, "regression": "off"}}),
     "fell from 3 to 1": ({"sampling": {"samples": 3}}, {}),
     "under the reducer any": ({}, {"sampling": {"samples": 3, "reducer": "any"}}),
@@ -89,6 +119,9 @@ NO_LOOSER = {
     "a new case": ({}, {"cases": [*KEYS["cases"], CASE | {"id": "c", "q": "ok three"}]}),
     "a new id": ({}, edited(id="renamed")),
     "a new assertion": ({}, {"assertions": [*KEYS["assertions"], {"type": "not_contains", "value": "x"}]}),
+    "a column that nothing reads": ({}, with_column(type="greeting")),
+    "a var that moves into a column": (reading_vars("ok"), reading_vars("ok") | prompt() | with_column(word="ok")),
+    "a column that moves into vars": (reading_vars("ok") | prompt() | with_column(word="ok"), reading_vars("ok")),
     "a description": ({}, {"description": "Greets"}),
     "metadata that nothing reads": ({}, edited(metadata={"priority": "high", "author": "y"})),
     "vars of the prompt alone": (prompt(vars={"tone": "a"}), prompt(vars={"tone": "b"})),
@@ -239,6 +272,35 @@ def test_a_project_that_is_deleted_beside_this_one_counts_as_removed(project):
     assert "1 project removed (billing)" in project.run("--baseline", "HEAD").out
 
 
+def test_a_project_that_lost_its_suites_counts_as_removed(project):
+    project.write("billing/evals/b.eval.yaml", project.suite().read_text())
+    project.write("billing/promptjury.yaml", project.read("promptjury.yaml"))
+    project.commit()
+    project.git("mv", "billing/evals", "billing/archive")
+    outcome = project.run(".", "--baseline", "HEAD")
+    assert "1 project removed (billing)" in outcome.out
+    assert outcome.out.startswith("PASSED, but")
+
+
+def test_a_weaker_assertion_than_the_stored_run_had_is_pointed_out(project):
+    def against_the_stored_run(*values):
+        project.suite(assertions=[{"type": "contains", "value": value} for value in values])
+        return project.run("--baseline", "old/results.json").run["comparison"]["loosened"]
+
+    project.suite()
+    project.run("--out", "old")
+    assert against_the_stored_run("o", "ok") == []
+    assert against_the_stored_run("o") == ["1 assertion removed or changed (contains)"]
+
+
+def test_an_edit_to_an_assertion_that_another_suite_lends_is_pointed_out(project):
+    project.suite("lender", assertions=[{"type": "contains", "value": "ok", "label": "fine"}])
+    project.suite(assertions=[{"use": "lender.eval.yaml", "label": "fine"}])
+    project.commit()
+    project.suite("lender", assertions=[{"type": "contains", "value": "o", "label": "fine"}])
+    assert loosened(project, "evals/s.eval.yaml") == ["1 assertion of the suite removed or changed (fine)"]
+
+
 @pytest.mark.parametrize(("new", "is_said"), [("github --regression report", True), ("github\n  - run: make", False)])
 def test_other_settings_in_the_workflow_are_pointed_out(project, new, is_said):
     workflow = "steps:\n  - run: promptjury github\n"
@@ -257,13 +319,13 @@ def test_a_lower_price_under_a_cost_rule_is_pointed_out(project):
     assert loosened(project) == ["the `pricing` of local/m was lowered"]
 
 
-def test_a_new_deployment_behind_an_old_recording_is_pointed_out(project):
-    project.suite()
+def test_new_code_behind_an_old_recording_is_pointed_out(shop):
+    project = shop.project
+    shop.logic()
     project.run("--record", "replies.jsonl")
-    project.configure(replay="replies.jsonl")
-    project.commit()
-    project.configure({"base_url": project.server.url + "/other"}, replay="replies.jsonl")
-    assert loosened(project) == ["local was changed, but not the recording that answers for it"]
+    project.write("promptjury.yaml", project.read("promptjury.yaml") + "replay: replies.jsonl\n")
+    shop.break_one_case()
+    assert loosened(project) == ["the code of app was changed, but not the recording that answers for it"]
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,11 @@ def example_files():
     return {str(path.relative_to(EXAMPLE)): path.read_text() for path in paths}
 
 
-def test_it_is_red_with_the_broken_cases_named_and_green_after_the_fix(github, make_venv):
+def test_it_is_red_with_the_broken_cases_named_and_green_after_the_fix(github, make_venv, install_editable):
     def run_workflow():
         payload = github.pull_request()
         workspace = github.checkout()
-        site_packages = make_venv(workspace / ".venv")
-        (site_packages / "help_desk.pth").write_text(str(workspace / "src"))  # What `pip install -e .` writes.
+        install_editable(workspace, make_venv(workspace / ".venv"))
         return github.run(workspace, "pull_request", payload, machine=PlainStep())
 
     files = example_files()

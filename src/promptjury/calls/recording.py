@@ -66,6 +66,14 @@ class Replay:
             call = recorded.call
             self._by_case.setdefault((call.suite, call.case, call.role), []).append(recorded)
 
+    def is_the_bases_own(self, provider: Provider) -> bool:
+        """Whether the base revision's recording has all of this provider's replies, so that none is newer."""
+        for key, matches in self._replies.items():
+            for call, recorded in matches.items():
+                if recorded.provider == provider.name and self._base_replies.get(key, {}).get(call) != recorded:
+                    return False
+        return True
+
     def has_comparison(self, suite: str) -> bool:
         """Whether the suite was recorded with a baseline."""
         return suite in self._compared_suites

@@ -61,17 +61,15 @@ def loosened_candidate(old: Provider, today: Project, model: str, changed: Chang
     if new.is_application:
         changes += _loosened_application(new.name, old.config, entry)
 
-    # A recording does not say which deployment answered, and one from the first release not which code did.
+    # A recording does not follow code outside `sources`, and one from the first release follows none.
     recording = today.config.replay
-    if recording and old.name == new.name:
-        has_new_code = entry.runs_code and any(map(is_program, changed.sources(entry.sources)))
-        has_changed = has_new_code or not shapes_answers_alike(old.config, entry)
-        if has_changed and today.path(recording) not in changed.paths:
-            changes.append(f"{new.name} was changed, but not the recording that answers for it")
+    has_old_recording = recording and today.path(recording) not in changed.paths
+    if has_old_recording and entry.runs_code and any(map(is_program, changed.sources(entry))):
+        changes.append(f"the code of {new.name} was changed, but not the recording that answers for it")
 
     if entry.runs_code and entry.baseline in (None, new.name):
         commands = [*(entry.setup or ()), *(entry.command or ()), *(entry.start or ())]
-        files = changed_libraries(changed.revision, today.files, changed.sources(entry.sources), commands)
+        files = changed_libraries(changed.revision, today.files, changed.sources(entry), commands)
         if files:
             changes.append(f"both sides run with today's libraries, so the change to {some_of(files)} is not compared")
     return changes

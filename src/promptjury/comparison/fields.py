@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from promptjury.common.problems import Source
-from promptjury.model.suite import Suite
+from promptjury.model.suite import AssertionSpec, Prompt, Suite
 
 
 def without_places(value: Any) -> Any:
@@ -20,6 +20,15 @@ def without_places(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [without_places(item) for item in value]
     return value
+
+
+def prompt_content(prompt: Prompt) -> dict[str, Any]:
+    """A prompt as plain data, without its models and without the names of its files."""
+    content: dict[str, Any] = without_places(prompt)
+    del content["models"]
+    for part in content["parts"]:
+        del part["name"]
+    return content
 
 
 class Mentions:
@@ -44,6 +53,8 @@ def strings_in(value: Any) -> list[str]:
         return [value]
     if isinstance(value, Source):
         return []
+    if isinstance(value, AssertionSpec):  # Its own keys, such as `type`, name no field.
+        return strings_in(list(value.definition.values()))
     if isinstance(value, msgspec.Struct):
         return strings_in(msgspec.structs.astuple(value))
     if isinstance(value, dict):

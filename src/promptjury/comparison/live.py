@@ -4,13 +4,14 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from promptjury.common.problems import Problem
-from promptjury.common.values import some_of
+from promptjury.comparison.base_cases import cases_for_the_base
 from promptjury.comparison.changes import Side, first_changed_line, joined_diffs, prompt_diff
-from promptjury.comparison.fields import mentioned_by_grading, output_fields
+from promptjury.comparison.fields import output_fields
 from promptjury.comparison.loosening import loosened_suite
 from promptjury.comparison.reading import OldSuites
-from promptjury.comparison.rows import RowPairs, cases_for_the_base
-from promptjury.comparison.sides import Baselines, Head, Pairing, counterpart
+from promptjury.comparison.rows import RowPairs
+from promptjury.comparison.runs import RunPairs, SuiteRun
+from promptjury.comparison.sides import Baselines, Head, Pairing
 from promptjury.model.comparison import Comparison
 from promptjury.model.suite import Case, Suite
 from promptjury.model.variant import Variant
@@ -22,10 +23,10 @@ class LiveBaselines(Baselines):
     def __init__(self, today: Project, label: str, suites: Sequence[Suite]) -> None:
         self.label = label
         self._today = today
-        self._labels: dict[str, list[str]] = {}
-        """The labels of each manifest's prompts, by its path."""
+        self._todays_suites: dict[str, list[Suite]] = {}
+        """By the path of their manifest."""
         for suite in suites:
-            self._labels.setdefault(suite.source.file, []).append(suite.label or "")
+            self._todays_suites.setdefault(suite.source.file, []).append(suite)
 
     @abstractmethod
     def _old_suites(self, suite: Suite) -> OldSuites | None:
@@ -51,14 +52,15 @@ class LiveBaselines(Baselines):
         if old_suites.error or not old_suites.suites:
             return self._unavailable(f"the prompt cannot be read at {self.label}: {old_suites.error}")
 
-        old = old_suites.counterpart_of(head.suite, self._labels[head.suite.source.file])
-        if old is None:
+        old_run = self._pair_runs(head, old_suites).old_run(head.suite, head.model)
+        if old_run is None:
             return self._new(f"the prompt is new to the suite since {self.label}")
+        old = old_run.suite
         if bool(old.output) != bool(head.suite.output):
             return self._unavailable(f"only one of this suite and its copy at {self.label} grades stored outputs")
         if not (head.suite.output or head.model_chosen or old.prompt.models):
             return self._unavailable(f"the suite has no model at {self.label}")
-        model = self._old_model(head, old)
+        model = self._old_model(head, old_run)
         if model is None:
             return self._new(f"the model is new to the suite since {self.label}")
 
@@ -67,7 +69,7 @@ class LiveBaselines(Baselines):
             prompt=old.prompt,
             model=model,
             output=old.output,
-            cases=cases_for_the_base(rows, mentioned_by_grading(head.suite), output_fields(old)),
+            cases=cases_for_the_base(rows, old, head.suite),
             new_case_ids=tuple(case.id for case in rows.added),
         )
         return self._complete(head, old, variant)
@@ -79,15 +81,16 @@ class LiveBaselines(Baselines):
             return []
         if old_suites is None or not old_suites.suites:
             return []
-        todays_labels = self._labels[head.suite.source.file]
-        old = old_suites.counterpart_of(head.suite, todays_labels) or old_suites.suites[0]
-        changes = loosened_suite(old, head.suite, _pair_rows(old, head.suite), model_chosen=head.model_chosen)
-        if len(todays_labels) < len(old_suites.suites):
-            lost = [suite.label or "" for suite in old_suites.suites if suite.label not in todays_labels]
-            changes.append(f"fewer prompts are tested (no {some_of(lost)})")
-        return changes + self._loosened_elsewhere(head, old)
+        runs = self._pair_runs(head, old_suites)
+        old_run = runs.old_run(head.suite, head.model) or SuiteRun(old_suites.suites[0], None)
+        changes = loosened_suite(old_run.suite, head.suite, _pair_rows(old_run.suite, head.suite))
+        return changes + runs.losses(head.suite) + self._loosened_elsewhere(head, old_run)
 
-    def _loosened_elsewhere(self, head: Head, old: Suite) -> list[str]:
+    def _pair_runs(self, head: Head, old_suites: OldSuites) -> RunPairs:
+        todays_suites = self._todays_suites[head.suite.source.file]
+        return RunPairs(old_suites.suites, todays_suites, model_chosen=head.model_chosen)
+
+    def _loosened_elsewhere(self, head: Head, old: SuiteRun) -> list[str]:
         """How the change weakens the gate outside the suite's own files."""
         return []
 
@@ -101,13 +104,13 @@ class LiveBaselines(Baselines):
         name = self._today.provider(head.model).config.baseline
         return None if name in (None, NO_BASELINE, head.model) else self._today.full_name(name or "")
 
-    def _old_model(self, head: Head, old: Suite) -> str | None:
+    def _old_model(self, head: Head, old: SuiteRun) -> str | None:
         named = self._named_baseline(head)
         if named:
             return named
         if head.suite.output or head.model_chosen:
             return head.model
-        return counterpart(head.model, head.suite.prompt.models, old.prompt.models)
+        return old.model
 
     def _comparison(self, old: Side, new: Side) -> Comparison:
         return Comparison(

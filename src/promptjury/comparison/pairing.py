@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from promptjury.calls.cache import CacheMode
 from promptjury.common.problems import Problem
 from promptjury.common.values import mean
+from promptjury.comparison.recordings import unrecorded_change
 from promptjury.comparison.variants import BaseProjects
 from promptjury.gate.outcomes import case_outcome
 from promptjury.grading.sampler import Sampler
@@ -42,6 +43,12 @@ async def _open_variant(variant: Variant, head: Sampler, projects: BaseProjects)
     except Problem as problem:
         return AbsentBase(str(problem).rstrip("."))
     run = head.run
+    if run.client.replay and not variant.output:
+        unrecorded = unrecorded_change(
+            run.client.replay, run.project.provider(run.model), project.provider(variant.model)
+        )
+        if unrecorded:
+            return AbsentBase(f"{unrecorded}. Record it again with `--record` and `--baseline`")
     if variant.output:
         run = dataclasses.replace(run, suite=replace(run.suite, output=variant.output))
     return LiveBase(head, Sampler(run, "base", variant, project))

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from promptjury.common.problems import Diagnostic
-from promptjury.comparison.sides import counterpart
 from promptjury.loading.loader import SuiteReader
 from promptjury.model.suite import Suite
 from promptjury.project.discovery import SuiteFile
@@ -17,12 +16,6 @@ class OldSuites(NamedTuple):
     """One for each of the manifest's prompts, or none if the manifest cannot be read at all."""
     error: str | None
     """Why its prompt cannot be run."""
-
-    def counterpart_of(self, suite: Suite, todays_labels: list[str]) -> Suite | None:
-        """None if the suite's prompt was added beside those that the manifest had."""
-        by_label = {old.label or "": old for old in self.suites}
-        label = counterpart(suite.label or "", todays_labels, list(by_label))
-        return None if label is None else by_label[label]
 
 
 def read_old_suites(project: Project, file: SuiteFile, node: Node | None = None) -> OldSuites:

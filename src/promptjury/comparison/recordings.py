@@ -1,14 +1,16 @@
-"""The base revision's own copy of a recording."""
+"""What a recording can say about the base."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from promptjury.calls.recording import RecordedCall, parse_recording
+from promptjury.calls.recording import RecordedCall, Replay, parse_recording
 from promptjury.common import limits
 from promptjury.common.problems import Problem
+from promptjury.comparison.entries import shapes_answers_alike
 from promptjury.model.variant import Baseline, Variant
 from promptjury.project.project import Project
 from promptjury.project.revision import Revision
+from promptjury.providers import Provider
 
 
 def base_recording(project: Project, baselines: Iterable[Baseline | None], path: Path) -> list[RecordedCall]:
@@ -22,3 +24,14 @@ def base_recording(project: Project, baselines: Iterable[Baseline | None], path:
         return parse_recording(data, str(path))
     except Problem:  # each case then says that its baseline was not recorded
         return []
+
+
+def unrecorded_change(replay: Replay, head: Provider, base: Provider) -> str | None:
+    """Why the recording would give both sides the same replies, although they differ."""
+    if head.name != base.name:
+        return None
+    if replay.answers_for_any_code(head) and head.code_version != base.code_version:
+        return f"the code of `{head.name}` was changed, and its recording is too old to say which code answered"
+    if replay.is_the_bases_own(head) and not shapes_answers_alike(base.config, head.config):
+        return f"the entry of `{head.name}` was changed, but not the recording that answers for it"
+    return None

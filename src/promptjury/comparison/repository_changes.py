@@ -72,10 +72,15 @@ def _text_or_nothing(files: Files, path: str) -> str:
 
 
 def removed_projects(base: Project, revision: Revision, today: Files) -> list[str]:
-    """The folders of other projects that are gone. They cannot report that themselves."""
+    """The folders of other projects that are gone, or that lost their evals/. They cannot report that themselves."""
     still_there = {base.path(CONFIG), *revision.renamed.values()}
     removed = []
     for path in revision.blobs:
-        if posixpath.basename(path) == CONFIG and path not in still_there and not today.exists(path):
-            removed.append(posixpath.dirname(path) or ".")
+        if posixpath.basename(path) != CONFIG or path in still_there:
+            continue
+        folder = posixpath.dirname(path)
+        evals = posixpath.join(folder, "evals")
+        has_lost_its_suites = revision.names(evals) and not today.names(evals)
+        if has_lost_its_suites or not today.exists(path):
+            removed.append(folder or ".")
     return removed

@@ -12,11 +12,12 @@ from promptjury.comparison.changed_files import ChangedFiles
 from promptjury.comparison.changes import Side, code_diff, first_changed_line_of_code, joined_diffs
 from promptjury.comparison.config_changes import loosened_candidate, loosened_config
 from promptjury.comparison.entries import base_entry, differing_settings, shapes_answers_alike
-from promptjury.comparison.grading_code import grading_code
 from promptjury.comparison.live import LiveBaselines
+from promptjury.comparison.reached_files import grading_code
 from promptjury.comparison.reading import OldSuites
 from promptjury.comparison.repository_changes import changed_workflows, removed_projects
-from promptjury.comparison.sides import Head, Pairing, counterpart
+from promptjury.comparison.runs import SuiteRun
+from promptjury.comparison.sides import Head, Pairing
 from promptjury.model.comparison import Comparison
 from promptjury.model.suite import Prompt, Suite
 from promptjury.model.variant import Variant
@@ -83,7 +84,7 @@ class GitRevision(LiveBaselines):
 
         runs_application = old_entry is not None and old_entry.runs_code
         if runs_application or _has_code(variant.prompt) or _has_case_code(head.suite):
-            changed = self._changed.sources([] if _has_code(variant.prompt) else new_entry.sources)
+            changed = self._changed.sources(None if _has_code(variant.prompt) else new_entry)
             variant = replace(variant, own_code=bool(changed) or (runs_application and old_settings is not None))
             comparison.base_hint = _APPLICATION_HINT if runs_application else _CODE_HINT
             self._show_changed_code(comparison, changed)
@@ -119,14 +120,14 @@ class GitRevision(LiveBaselines):
         if comparison.changed_at is None:
             comparison.changed_at = first_changed_line_of_code(self._revision, self._today.files, shown)
 
-    def _loosened_elsewhere(self, head: Head, old: Suite) -> list[str]:
+    def _loosened_elsewhere(self, head: Head, old: SuiteRun) -> list[str]:
         base = self._ancestry.base
         changes = loosened_config(base, self._today, head.suite)
-        changed_graders = [path for path in sorted(grading_code(base, old)) if path in self._changed.paths]
+        changed_graders = [path for path in sorted(grading_code(base, old.suite)) if path in self._changed.paths]
         if changed_graders:
             changes.append(f"code that grades was changed ({some_of(changed_graders)})")
         if not head.suite.output:
-            old_model = counterpart(head.model, head.suite.prompt.models, old.prompt.models) or head.model
+            old_model = old.model or head.model
             with suppress(Problem):
                 changes += loosened_candidate(base.provider(old_model), self._today, head.model, self._changed)
         return changes

@@ -1,10 +1,8 @@
 """Pairing today's cases with the base's rows, through new ids and renamed, added or removed columns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Generic, Protocol, TypeVar
-
-from msgspec.structs import replace
 
 from promptjury.common.values import digest, same
 from promptjury.model.suite import Case
@@ -56,6 +54,10 @@ class RowPairs(Generic[OldRow]):
             if name not in self._ignored and not same(variables.get(new_name, value), value):
                 edited.add(name)
         return edited
+
+    def gained_fields(self, old: Row, case: Case) -> set[str]:
+        """The fields that the row did not have under any name."""
+        return case.variables.keys() - old.variables.keys() - {*self.renamed_fields.values(), *self._ignored}
 
     def _pair_by(self, key: Callable[[Row], Any], only_unique: bool = False) -> None:
         waiting: dict[Any, list[OldRow]] = defaultdict(list)
@@ -110,52 +112,3 @@ def _columns(rows: Sequence[Row]) -> set[str]:
 def _projection(row: Row, columns: Collection[str]) -> str | None:
     values = {name: value for name, value in row.variables.items() if name in columns}
     return digest(values) if values else None
-
-
-def cases_for_the_base(
-    rows: RowPairs[Case], graded_fields: Container[str], output_fields: Collection[str]
-) -> dict[str, Case]:
-    """Today's cases with the fields that the base's own rows had, by id. Cases that need no change are left out.
-
-    An edit to a case reaches both sides, because both are graded by what the case expects today.
-    """
-    cases = {}
-    for old, case in rows.pairs:
-        if old.digest == case.digest:
-            continue
-        restored = _restored_fields(rows, old, case, graded_fields)
-        if not rows.edited_fields(old, case):
-            restored |= {name: old.fields[name] for name in output_fields if name in old.fields}
-        if not restored:
-            continue
-        base_case = replace(case, fields=case.fields | restored)
-        has_moved_input = bool(old.messages) != bool(case.messages) and old.fields.keys() - case.fields.keys()
-        if has_moved_input:
-            base_case = replace(base_case, messages=old.messages)
-        cases[case.id] = base_case
-    for case in rows.added:
-        renamed = {old: case.fields[new] for old, new in rows.renamed_fields.items() if new in case.fields}
-        if renamed:
-            cases[case.id] = replace(case, fields=renamed | case.fields)
-    return cases
-
-
-def _restored_fields(rows: RowPairs[Case], old: Case, case: Case, graded_fields: Container[str]) -> dict[str, Any]:
-    restored = {}
-    for name, value in old.fields.items():
-        if name == "metadata":
-            continue
-        if name not in case.fields:
-            restored[name] = case.fields.get(rows.renamed_fields.get(name, name), value)
-        elif name not in graded_fields and _has_other_shape(value, case.fields[name]):
-            restored[name] = value
-    return restored
-
-
-def _has_other_shape(before: Any, after: Any) -> bool:
-    """Whether a template that reads the old value could misread the new one, as when text became a mapping."""
-    if isinstance(before, dict) and isinstance(after, dict):
-        return any(key not in after or _has_other_shape(value, after[key]) for key, value in before.items())
-    if isinstance(before, list) and isinstance(after, list):
-        return bool(before and after) and _has_other_shape(before[0], after[0])
-    return isinstance(before, dict | list) or isinstance(after, dict | list)

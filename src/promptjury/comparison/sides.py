@@ -74,7 +74,7 @@ class Baselines(ABC):
 
 
 def counterpart(name: str, todays_names: Sequence[str], old_names: Sequence[str]) -> str | None:
-    """The same model or label if the baseline has it, or else the one whose place it took, if it took one's place."""
+    """The same model if the baseline has it, or else the one whose place it took, if it took one's place."""
     if name in old_names:
         return name
     dropped = [old for old in old_names if old not in todays_names]

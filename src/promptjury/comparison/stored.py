@@ -9,6 +9,7 @@ from promptjury.comparison.fields import output_fields
 from promptjury.comparison.gate_changes import loosened_gate
 from promptjury.comparison.rows import RowPairs
 from promptjury.comparison.sides import Baselines, Head, Pairing, counterpart
+from promptjury.grading.assertion import Assertion, make_ids_unique
 from promptjury.model.comparison import Comparison
 from promptjury.model.messages import Document, Message
 from promptjury.model.results import CaseResult
@@ -68,9 +69,14 @@ class StoredRuns(Baselines):
         if old is None:
             return []
         changes = loosened_gate(old.gate, head.suite.gate, every_case=not head.suite.filtered)
+        lost_assertions = _lost_assertions(old, head.suite)
+        if lost_assertions:
+            changes.append(
+                f"{count(len(lost_assertions), 'assertion')} removed or changed ({some_of(lost_assertions)})"
+            )
         lost_cases = old.summary.total - len(head.suite.cases)
         if lost_cases > 0 and not head.suite.filtered:
-            changes.append(f"{count(lost_cases, 'case')} fewer")
+            changes.append(f"it has {count(lost_cases, 'case')} fewer than the stored run")
         return changes
 
     def _earlier_run(self, head: Head) -> Run | None:
@@ -85,6 +91,21 @@ def stored_counterpart(runs: Sequence[Run], suite: str, model: str, todays_model
     by_model = {run.model: run for run in candidates}
     old_model = counterpart(model, todays_models, list(by_model))
     return by_model[old_model] if old_model else None
+
+
+def _lost_assertions(old: Run, suite: Suite) -> list[str]:
+    """The labels of the assertions that graded every stored case, and whose ids the suite no longer has."""
+    graded = [
+        {each.id: each.label for each in result.attempts[0].assertions} for result in old.results if result.attempts
+    ]
+    if not graded:
+        return []
+    todays = [Assertion(spec.definition, templated=True) for spec in suite.assertions]
+    todays += [Assertion(spec.definition) for spec in suite.cases[0].assertions]
+    make_ids_unique(todays)
+    lost_ids = set(graded[0]).intersection(*graded) - {assertion.id for assertion in todays}
+    lost_ids -= {"", "max_steps"}  # The first release stored no ids, and `max_steps` is no assertion of the suite.
+    return [label for assertion_id, label in graded[0].items() if assertion_id in lost_ids]
 
 
 def _has_other_input(row: _StoredRow, case: Case) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -25,6 +26,7 @@ from promptjury.providers.provider import Provider
 
 SETUP_SECONDS = 1800.0
 
+_WILDCARDS = set("*?[")
 _KEYS_THAT_SHAPE_ANSWERS = {
     *("function", "command", "persistent", "python", "cwd", "setup", "start"),
     *("stream", "output_path", "metadata_path"),
@@ -61,6 +63,9 @@ class Application(Provider):
         if not self._workdir.folder.is_dir():
             hint = "Give `cwd` as a path from the project's root."
             return Problem(f"the provider `{self.name}` runs in {self.config.cwd}, which does not exist", hint)
+        missing_source = self._missing_source()
+        if missing_source:
+            return missing_source
         if self.config.setup:
             return self._missing_command(self.config.setup)  # It may well create everything else.
         if not self._workdir.find_python():
@@ -74,6 +79,15 @@ class Application(Provider):
             setup.cancel()
             await asyncio.gather(setup, return_exceptions=True)
         await super().aclose()
+
+    def _missing_source(self) -> Problem | None:
+        """A misspelt path in `sources` would hide every change to the files that it was meant to name."""
+        for pattern in self.config.sources:
+            plain_steps = takewhile(lambda step: not _WILDCARDS.intersection(step), pattern.split("/"))
+            if not self._codebase.work_root.joinpath(*plain_steps).exists():
+                message = f"the `sources` of the provider `{self.name}` list {pattern}, which does not exist"
+                return Problem(message, "Give each path from the project's root.")
+        return None
 
     def _missing_code(self) -> Problem | None:
         """What can be seen to be missing from the application without running any of it."""

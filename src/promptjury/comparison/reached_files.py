@@ -1,4 +1,4 @@
-"""Which of the repository's files take part in grading."""
+"""Which of the repository's files some code reaches, as far as its imports and quoted paths show."""
 
 import posixpath
 import re
@@ -11,6 +11,7 @@ from promptjury.grading.definitions import runs_code
 from promptjury.model.suite import Suite
 from promptjury.project.files import Files
 from promptjury.project.project import Project
+from promptjury.providers import ProviderConfig
 
 _FILE_OR_MODULE = re.compile(r"[\w./-]+")
 _PYTHON_IMPORT = re.compile(r"^\s*(?:from\s+([\w.]+)\s+)?import\s+\(?\s*([\w.]+(?:\s*,\s*[\w.]+)*)", re.MULTILINE)
@@ -25,14 +26,24 @@ def grading_code(base: Project, suite: Suite) -> set[str]:
     for spec in (*suite.assertions, *(spec for case in suite.cases for spec in case.assertions)):
         if runs_code(spec.definition):
             names += _FILE_OR_MODULE.findall(" ".join(strings_in(spec.definition)))
-    root = base.path()
-    pending = [path for name in set(names) for path in _files_named(base.files, name, [root])]
+    return _files_reached(base.files, names, base.path())
+
+
+def application_code(project: Project, entry: ProviderConfig) -> set[str]:
+    """The files that an application's entry runs, and those that they import or name."""
+    module = (entry.function or "").partition(":")[0]
+    words = [module, *(entry.command or ()), *(entry.start or ()), *(entry.setup or ())]
+    return _files_reached(project.files, _FILE_OR_MODULE.findall(" ".join(words)), project.path(entry.cwd or "."))
+
+
+def _files_reached(files: Files, names: Iterable[str], root: str) -> set[str]:
+    pending = [path for name in set(names) for path in _files_named(files, name, [root])]
     found = set()
     while pending:
         path = pending.pop()
         if path not in found:
             found.add(path)
-            pending += _files_used_by(base.files, path, root)
+            pending += _files_used_by(files, path, root)
     return found
 
 
