@@ -13,13 +13,15 @@ from promptjury.validation.paths import PathChecks
 _PROMPTFOO_COLUMN = re.compile(r"__(expected.*|prefix|suffix|threshold)", re.IGNORECASE)
 _TURNED_ON = ("true", "yes", "y", "1", "x", "skip")
 _TURNED_OFF = ("", "false", "no", "n", "0", "none", "null", "[]")
+_TO_LEAVE_OUT = "To leave out rows of a dataset, use `dataset.where`."
+_TO_LET_FAIL = "To let a case fail, remove this field and list the case under `known_failures`."
 _IGNORED_SETTINGS = {
-    "skip": "To leave rows out, use `dataset.where`. To let a case fail, list it under `known_failures`.",
-    "disabled": "To leave rows out, use `dataset.where`.",
+    "skip": f"{_TO_LEAVE_OUT} {_TO_LET_FAIL}",
+    "disabled": _TO_LEAVE_OUT,
     "only": "To run some of the cases, pass `--case` or `--where`.",
     "evaluators": "To check this case, list its checks under `assertions`.",
-    "xfail": "To let a case fail, list it under `known_failures`.",
-    "sampling": "To make several attempts at each case, set `sampling` at the top level of the suite.",
+    "xfail": _TO_LET_FAIL,
+    "sampling": "To make several attempts at each case, move `sampling` to the top level of the suite.",
 }
 """Fields that look like settings of a case, and the key that does what each seems to ask for."""
 
