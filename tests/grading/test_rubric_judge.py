@@ -241,3 +241,18 @@ def test_the_only_field_of_an_applications_case_is_shown_unless_it_is_an_answer(
     project.run()
     (request,) = project.server.calls_to("judge")
     assert ("Oslo" in request.text) is is_shown
+
+
+@pytest.mark.parametrize(
+    ("rubric", "scale"),
+    [("Score it out of 10.", "[0, 10]"), ("Use a 5-point scale.", "[1, 5]"), ("Likert 1 to 5", "[1, 5]")],
+)
+def test_a_scale_is_found_in_the_usual_ways_of_naming_one(project, rubric, scale):
+    project.suite(assertions=[{"type": "rubric_judge", "rubric": rubric}])
+    assert f"scale: {scale}" in project.refusal()
+
+
+@pytest.mark.parametrize("rubric", ["Score it out of 100.", "Score high if it names 4 out of 5.", "It has 5 points."])
+def test_other_numbers_in_a_rubric_are_no_scale(project, rubric):
+    project.suite(assertions=[{"type": "rubric_judge", "rubric": rubric}])
+    assert project.validate() == []

@@ -303,3 +303,10 @@ def test_a_turn_that_the_case_lacks_is_refused(project):
 def test_a_trajectory_that_leaves_every_tool_out_is_refused(project):
     project.suite(assertions=[{"type": "trajectory", "expected": ["refund"], "only": "refund", "ignore": "refund"}])
     assert "cannot fail" in project.refusal()
+
+
+def test_a_call_that_the_server_left_in_the_text_passes_no_ban(project):
+    project.server.answer = lambda call: '<tool_call>{"name": "refund", "arguments": {}}</tool_call>'
+    ban = {"type": "tool_call", "name": "refund", "negate": True}
+    project.suite(prompt={"template": "{{q}}", "tools": [{"name": "refund"}]}, assertions=[ban])
+    assert project.run().statuses == ["failed"]

@@ -53,3 +53,9 @@ def test_negating_nested_groups_does_not_pass_an_output_that_cannot_be_read():
     ban = {"type": "group", "negate": True, "assertions": [inner]}
     assert evaluate('{"wipe": false}', ban).passed
     assert not evaluate('{"wipe": tr', ban).passed
+
+
+def test_a_template_in_a_cases_own_negated_group_is_refused(project):
+    ban = {"type": "group", "negate": True, "assertions": [{"type": "contains", "value": "{{q}}"}]}
+    project.suite(cases=[{"q": "ok", "assertions": [ban]}])
+    assert "not filled in" in project.refusal()

@@ -188,7 +188,7 @@ class Assertion:
         grade = checked(pending)
         if metric.negate:
             grade = negated(grade)
-        if grade.passed and metric.claims_absence:
+        if grade.passed and context.any_reply_truncated and metric.claims_absence:
             require_whole_replies(metric, context)
         return grade
 

@@ -83,7 +83,11 @@ class Context:
     @property
     def any_reply_truncated(self) -> bool:
         """Whether this reply, or one of an earlier step or turn, was cut off at the token limit."""
-        return bool(self.transcript.truncated_turns) if self.transcript else self.truncated
+        turns = self.transcript.turns if self.transcript else ()
+        for turn in turns:
+            if turn.truncated:
+                return True
+        return self.truncated
 
     @property
     def turn_count(self) -> int:

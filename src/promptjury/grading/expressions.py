@@ -23,7 +23,9 @@ async def evaluate(source: str, context: Context) -> Any:
     """The expression's value. Raises BadAnswer, GradingError or Unavailable."""
     while True:
         try:
-            return await run_unblocking(partial(evaluate_now, source, context), quick=context.is_short)
+            if context.is_short:
+                return evaluate_now(source, context)
+            return await run_unblocking(partial(evaluate_now, source, context), quick=False)
         except Deferred as deferred:
             alias = deferred.key
         context.judges.verdicts[alias] = await _verdict_or_error(alias, context)

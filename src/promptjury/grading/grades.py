@@ -30,10 +30,10 @@ def negated(grade: Grade) -> Grade:
 
 
 def require_whole_replies(metric: Metric, context: Context) -> None:
-    """For a pass which says that something is absent. Raises GradingError if what the metric read was cut off."""
+    """For a pass which says that something is absent, where a reply was cut off. Raises if the metric read that one."""
     if context.truncated:
         raise GradingError("the reply was cut off at the token limit, so it cannot show that something is absent")
-    if metric.reads_transcript and context.any_reply_truncated:
+    if metric.reads_transcript:
         raise GradingError(
             "an earlier reply was cut off at the token limit, so the transcript cannot show that something is absent"
         )

@@ -25,6 +25,8 @@ class Inspection:
 def inspect(assertion: Assertion, context: Context) -> Inspection:
     """Looks at one case, which has no answer yet. Raises Problem where the case cannot fill a template in."""
     found = Inspection()
+    groups = [each for each in _with_members(assertion) if each.members]
+    in_negated_group = [member for group in groups if group.common.negate for member in _with_members(group)]
     for each in _with_members(assertion):
         # Logs differ in length, and one that is too short costs only its own case.
         if isinstance(each.turn, int) and each.turn > context.turn_count and not context.output_fields:
@@ -41,7 +43,7 @@ def inspect(assertion: Assertion, context: Context) -> Inspection:
             found.warnings.append(Problem(message, "Add `turn: all` to read every reply, or else `turn: last`."))
         found.requests += metric.planned_requests(context)
         if not each.templated and not each.members:
-            _check_placeholders(each, metric, context, found)
+            _check_placeholders(each, metric, context, found, is_ban=metric.claims_absence or each in in_negated_group)
     return found
 
 
@@ -72,7 +74,9 @@ def _with_members(assertion: Assertion) -> list[Assertion]:
     return [assertion, *nested]
 
 
-def _check_placeholders(assertion: Assertion, metric: Metric, context: Context, found: Inspection) -> None:
+def _check_placeholders(
+    assertion: Assertion, metric: Metric, context: Context, found: Inspection, *, is_ban: bool
+) -> None:
     """A case's own assertion is data, so a template in it is never filled in."""
     text = as_text([key.value for key in templates_in(assertion.definition)])
     names = {*context.case, *ANSWER, "case"}
@@ -83,7 +87,7 @@ def _check_placeholders(assertion: Assertion, metric: Metric, context: Context, 
     hint = "Write the value itself, or move the assertion to the suite's `assertions`."
     if not metric.compares_literally:
         found.errors.append(Problem(message, hint))
-    elif metric.claims_absence:
+    elif is_ban:
         braces = r"To ban the braces themselves, use `regex` with `\{\{` and `negate: true`."
         found.errors.append(Problem(message, f"{hint} {braces}"))
     else:

@@ -1,5 +1,6 @@
 """What the assertions on tool calls have in common."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -7,12 +8,21 @@ from typing import Any
 from promptjury.common.problems import Problem, suggest
 from promptjury.common.values import quote, same
 from promptjury.grading.context import Context
-from promptjury.grading.errors import Unavailable
+from promptjury.grading.errors import BadAnswer, Unavailable
 from promptjury.model.messages import ToolCall
+
+_CALL_AS_TEXT = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<\|tool_call")
+"""How open models start a call. It stays in the text if the call is malformed, or the server cannot parse it."""
 
 
 def calls_made(context: Context) -> tuple[ToolCall, ...]:
-    """Raises Unavailable for a stored text, which does not show that no tool was called."""
+    """Raises BadAnswer or Unavailable where an empty list would not show that no tool was called."""
+    written = _CALL_AS_TEXT.search(context.output) if context.tools else None
+    if written:
+        raise BadAnswer(
+            f"the reply has a tool call as text, after {written[0]}, which its server did not read; "
+            "that proves neither a match nor an absence"
+        )
     if context.steps == 0:
         raise Unavailable(
             "the stored output does not say which tools were called; "

@@ -59,8 +59,11 @@ _RANGE = (
 )
 _LINKING_WORD = r"(?:scale|where|with|for|based|on|how|by|as|to|and|that|which|inclusive|\w+ing)\b"
 _NO_NOUN_FOLLOWS = rf"(?=\s*(?:$|[^\w\s]|\n|{_LINKING_WORD}))"
+_AFTER_SCORING_WORD = r"\b(?:scor(?:e|es|ing)|rat(?:e|ing)|scale|grade|likert)\b[^.\n]{0,80}?"
+_OUT_OF = rf"(?i){_AFTER_SCORING_WORD}(?<!\d )\bout of (?P<high>5|10)(?![\d%]|\.\d){_NO_NOUN_FOLLOWS}"
+_POINTS = r"(?i)\b(?P<high>3|4|5|7|10)[- ]point (?:likert )?scale\b"
 _STATED_SCALES = (
-    rf"(?i)\b(?:scor(?:e|es|ing)|rat(?:e|ing)|scale|grade)\b[^.\n]{{0,80}}?{_RANGE}{_NO_NOUN_FOLLOWS}",
+    rf"(?i){_AFTER_SCORING_WORD}{_RANGE}{_NO_NOUN_FOLLOWS}",
     rf"(?i){_RANGE} (?:scale|score)\b",
 )
 
@@ -71,6 +74,10 @@ def stated_scale(rubric: str) -> tuple[int, int] | None:
         found = re.search(pattern, rubric)
         if found and found["low"] != found["high"]:
             return int(found["low"]), int(found["high"])
+    for pattern, low in ((_OUT_OF, 0), (_POINTS, 1)):
+        found = re.search(pattern, rubric)
+        if found:
+            return low, int(found["high"])
     return None
 
 
