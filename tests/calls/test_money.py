@@ -61,3 +61,13 @@ def test_costs_are_exact_and_cached_tokens_are_billed_once(project):
     project.suite(cases=CASES[:3])
     summary = project.run().run["summary"]
     assert (summary["total_cost_usd"], summary["avg_cost_usd"]) == ("0.00084", "0.00028")
+
+
+def test_a_free_candidate_does_not_hide_the_price_of_its_judge(project):
+    paid = {"type": "openai-compatible", "base_url": project.server.url, "pricing": {"input": 10_000, "output": 0}}
+    project.configure(local={"pricing": {"input": 0, "output": 0}}, providers={"paid": paid})
+    judge = {"type": "rubric_judge", "rubric": "It is good.", "provider_id": "paid/judge"}
+    project.suite(cases=[{"q": f"ok {number}"} for number in range(20)], assertions=[judge])
+    project.server.answer = lambda call: {"reasoning": "Fine.", "score": 90}
+    assert project.run("--max-cost", "3").code == 3
+    assert len(project.server.calls_to("judge")) == 3  # at one dollar each

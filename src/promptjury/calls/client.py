@@ -103,7 +103,8 @@ class ModelClient:
 
     async def _pay_for(self, connection: Connection, request: Request) -> Reply:
         if self.budget:
-            return await self.budget.spend(partial(connection.provider.complete, request))
+            model = f"{connection.provider.name}/{request.model}"
+            return await self.budget.spend(model, partial(connection.provider.complete, request))
         return await connection.provider.complete(request)
 
 
