@@ -140,6 +140,14 @@ def test_a_var_that_moves_into_a_column_is_compared_with_its_old_value(model):
     assert changes(model.check()) == {"c3": "regressed"}
 
 
+def test_a_renamed_key_of_the_metadata_is_compared(model):
+    model.prompt("{{metadata.side}}", cases=[case | {"metadata": {"side": "old"}} for case in CASES])
+    model.project.commit()
+    model.prompt("{{metadata.version}}", cases=[case | {"metadata": {"version": "new"}} for case in CASES])
+    model.wrong["new"] = {3}
+    assert changes(model.check()) == {"c3": "regressed"}
+
+
 def test_an_expectation_that_moves_into_vars_grades_both_sides(project):
     keys = {"assertions": [{"type": "contains", "value": "{{want}}"}], "verdict": {"regression": "fail"}}
     project.suite(cases=[{"id": "a", "q": "ok", "want": "ok"}], **keys)

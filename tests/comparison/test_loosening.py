@@ -27,6 +27,12 @@ def judged(text):
     return {"judges": [judge], "assertions": [{"kind": "expression", "expression": "has(judge.j)"}]}
 
 
+def judged_by(model):
+    judges = [{"alias": alias, "prompt": {"template": "Grade", "model": "local/strict"}} for alias in ("j", "k")]
+    judges[0]["prompt"]["model"] = model
+    return {"judges": judges, "assertions": [{"kind": "expression", "expression": "has(judge.j) && has(judge.k)"}]}
+
+
 def tool(returns, **keys):
     return prompt(tools=[{"name": "look_up", "parameters": {"type": "object"}, "returns": returns}], **keys)
 
@@ -77,6 +83,7 @@ def loosened(project, *flags):
 LOW = {"priority": "low", "author": "x"}
 CRITICAL = regression(critical="metadata.priority == 'high'")
 EXCUSABLE = {"assertions": [{"kind": "expression", "expression": "has(case.excused) || output == 'ok'"}]}
+READS_METADATA = prompt(template="{{q}} {{metadata.priority}}")
 HINTED = prompt(template="{{q}} {{hint | default('')}}")
 LOOSER = {
     "what the assertions read was edited in 2 cases": (reading_vars("ok"), reading_vars("ok") | with_column(word="o")),
@@ -85,6 +92,7 @@ LOOSER = {
     "`inputs` that the assertions read were edited (word)": (reading_an_input("case.q"), reading_an_input("''")),
     "`vars` that the conversation reads were edited (goal)": (with_a_goal("Be rude"), with_a_goal("Be kind")),
     "the label gated now stands for another": (scored_by_label("gated", "other"), scored_by_label("other", "gated")),
+    "the input was edited in 1 case": (READS_METADATA, READS_METADATA | edited(metadata=LOW)),
     "a regression no longer fails": ({}, {"verdict": {"passing_threshold": 1, "regression": "off"}}),
     "fell from 3 to 1": ({"sampling": {"samples": 3}}, {}),
     "under the reducer any": ({}, {"sampling": {"samples": 3, "reducer": "any"}}),
@@ -93,6 +101,7 @@ LOOSER = {
     "what the assertions read was edited in 1 case (a)": ({}, edited(want="o")),
     "the input was edited in 1 case (a)": ({}, edited(q="Say ok")),
     "the prompt of the judge j was changed": (judged("Be strict"), judged("Be kind")),
+    "the model of the judge j was changed": (judged_by("local/strict"), judged_by("local/kind")),
     "the output schema no longer": (prompt(output_schema=SCHEMA), prompt(output_schema=SCHEMA | {"required": ["a"]})),
     "`vars` that the assertions read were edited (word)": (reading_vars("ok"), reading_vars("o")),
     "metadata that the gate reads was edited in 1 case (a)": (by_priority(), by_priority() | edited(metadata=LOW)),
@@ -122,6 +131,7 @@ NO_LOOSER = {
     "a column that nothing reads": ({}, with_column(type="greeting")),
     "a var that moves into a column": (reading_vars("ok"), reading_vars("ok") | prompt() | with_column(word="ok")),
     "a column that moves into vars": (reading_vars("ok") | prompt() | with_column(word="ok"), reading_vars("ok")),
+    "a template that is mended": (prompt(template="{{q"), with_column(hint="x")),
     "a description": ({}, {"description": "Greets"}),
     "metadata that nothing reads": ({}, edited(metadata={"priority": "high", "author": "y"})),
     "vars of the prompt alone": (prompt(vars={"tone": "a"}), prompt(vars={"tone": "b"})),
@@ -280,6 +290,18 @@ def test_a_project_that_lost_its_suites_counts_as_removed(project):
     outcome = project.run(".", "--baseline", "HEAD")
     assert "1 project removed (billing)" in outcome.out
     assert outcome.out.startswith("PASSED, but")
+
+
+def test_a_project_that_is_split_off_has_not_removed_the_suites_that_stay(project):
+    project.suite("stays")
+    project.suite("moves", cases=[{"id": "b", "q": "ok too"}])
+    project.commit()
+    project.write("billing/promptjury.yaml", project.read("promptjury.yaml"))
+    (project.root / "billing/evals").mkdir()
+    project.git("mv", "evals/moves.eval.yaml", "billing/evals")
+    outcome = project.run("billing", "--baseline", "HEAD", "--out", "promptjury-report")
+    assert outcome.run["comparison"]["unchanged"] == 1
+    assert outcome.report["notices"] == []
 
 
 def test_a_weaker_assertion_than_the_stored_run_had_is_pointed_out(project):

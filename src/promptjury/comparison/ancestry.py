@@ -49,6 +49,9 @@ class Ancestry:
 
     def removed(self, running: Sequence[Suite]) -> list[str]:
         """The names of the suites that no longer run. Call it after `ancestor`, which may find one under a new name."""
+        is_split_off = self.base.root != self._today.root and self._today.files.exists(self.base.path(CONFIG))
+        if is_split_off:  # The project that it came from still has its other suites.
+            return []
         todays_paths = {file.path for file in self._todays_files.values()} | {suite.source.file for suite in running}
         todays_names = {lineage(name) for name in self._todays_files}
         still_running = todays_paths | self._followed

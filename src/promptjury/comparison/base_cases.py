@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from promptjury.common.values import same
-from promptjury.comparison.fields import mentioned_by_grading, output_fields
+from promptjury.comparison.fields import Mentions, mentioned_by_grading, output_fields
 from promptjury.comparison.rows import RowPairs
 from promptjury.model.suite import Case, Suite
 
@@ -29,6 +29,8 @@ class _Adapter:
         self._todays_vars = new.prompt.vars
         self._graded = mentioned_by_grading(new)
         self._output_fields = output_fields(old)
+        self._has_builder = old.prompt.builder is not None
+        self._in_the_prompt = Mentions(old.prompt.parts, old.prompt.handlers)
         self._has_moved_tools = old.prompt.tools_field and not new.prompt.tools_field
         self._moved_vars = {}
         """The base's `vars` that became a column with one value. They are still a part of its prompt."""
@@ -39,6 +41,8 @@ class _Adapter:
     def paired_case(self, row: Case, case: Case) -> Case:
         if row.digest != case.digest:
             case = self._with_the_rows_fields(row, case)
+        if row.metadata != case.metadata:
+            case = self._with_the_rows_metadata(row, case)
         if self._has_moved_tools:
             case = replace(case, tools=row.tools, handlers=row.handlers)
         return case
@@ -59,6 +63,17 @@ class _Adapter:
         has_moved_input = bool(row.messages) != bool(case.messages) and row.fields.keys() - case.fields.keys()
         messages = row.messages if has_moved_input else case.messages
         return replace(case, fields=case.fields | restored, messages=messages)
+
+    def _with_the_rows_metadata(self, row: Case, case: Case) -> Case:
+        """Puts back the lost keys that the base's prompt may read."""
+        restored = {}
+        for key, value in row.metadata.items():
+            may_be_read = self._has_builder or key in self._in_the_prompt
+            if may_be_read and key not in case.metadata:
+                restored[key] = value
+        if not restored:
+            return case
+        return replace(case, fields=case.fields | {"metadata": restored | case.metadata})
 
     def _lost_or_reshaped_fields(self, row: Case, case: Case) -> dict[str, Any]:
         restored = {}

@@ -1,11 +1,13 @@
 """Comparing the settings of two commits, and finding the fields of a case that they name."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from promptjury.common.problems import Source
+from promptjury.common.values import digest, same
 from promptjury.model.suite import AssertionSpec, Prompt, Suite
 
 
@@ -29,6 +31,22 @@ def prompt_content(prompt: Prompt) -> dict[str, Any]:
     for part in content["parts"]:
         del part["name"]
     return content
+
+
+def lost_assertions(old: Iterable[AssertionSpec], new: Iterable[AssertionSpec]) -> list[str]:
+    """The names of the old assertions that no new one equals. A new label is no change."""
+    kept = {identity_of(spec) for spec in new}
+    lost = [spec.definition for spec in old if identity_of(spec) not in kept]
+    return [definition.get("label") or definition["type"] for definition in lost]
+
+
+def identity_of(spec: AssertionSpec) -> str:
+    return digest(spec.definition | {"label": None})
+
+
+def edited_keys(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
+    """The keys that were added, removed or given another value."""
+    return {key for key in old.keys() | new.keys() if not same(old.get(key), new.get(key))}
 
 
 class Mentions:

@@ -4,16 +4,23 @@ Both sides are graded by today's rules. So every field of a suite is compared, u
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from promptjury.common.values import count, digest, same, some_of
-from promptjury.comparison.fields import Mentions, mentioned_by_grading, prompt_content
+from promptjury.common.values import count, same, some_of
+from promptjury.comparison.case_changes import changed_cases
+from promptjury.comparison.fields import (
+    Mentions,
+    edited_keys,
+    identity_of,
+    lost_assertions,
+    mentioned_by_grading,
+    prompt_content,
+)
 from promptjury.comparison.gate_changes import loosened_gate, other_changes
 from promptjury.comparison.rows import RowPairs
 from promptjury.grading.definitions import models_needed
-from promptjury.model.suite import AssertionSpec, Case, Prompt, Sampling, Suite
-from promptjury.targets.rendering import variables_of
+from promptjury.model.suite import Case, Prompt, Sampling, Suite
 
 _HARMLESS = {"name", "source", "argument", "version", "description", "label", "filtered", "case_schema"}
 _DESCRIBED = {"prompt", "judges", "default_judge", "assertions", "sampling", "gate", "cases"}
@@ -27,12 +34,12 @@ def loosened_suite(old: Suite, new: Suite, rows: RowPairs[Case]) -> list[str]:
     changes = loosened_gate(old.gate, new.gate, every_case=not new.filtered)
     changes += _loosened_sampling(old.sampling, new.sampling)
     changes += _changed_judges(old, new)
-    lost = _lost_assertions(old.assertions, new.assertions)
+    lost = lost_assertions(old.assertions, new.assertions)
     if lost:
         changes.append(f"{count(len(lost), 'assertion')} of the suite removed or changed ({some_of(lost)})")
     changes += _moved_labels(old, new)
-    changes += _grading_in_the_prompt(old, new, graded)
-    changes += _changed_cases(old, new, rows, graded)
+    changes += _grading_in_the_prompt(old, new.prompt, graded)
+    changes += changed_cases(old, new, rows, graded)
     newly_possible = {name for name in _ONLY_TIGHTEN_WHEN_ADDED if getattr(old, name) is None}
     changes += other_changes(old, new, _HARMLESS | _DESCRIBED | newly_possible)
     return changes
@@ -60,19 +67,11 @@ def _changed_judges(old: Suite, new: Suite) -> Iterator[str]:
     if todays_models and replaced:
         yield f"{some_of(replaced)} no longer judges"
     for alias, judge in old.judges.items():
-        if alias in new.judges and prompt_content(judge) != prompt_content(new.judges[alias]):
+        todays = new.judges.get(alias, judge)
+        if prompt_content(judge) != prompt_content(todays):
             yield f"the prompt of the judge {alias} was changed"
-
-
-def _lost_assertions(old: Iterable[AssertionSpec], new: Iterable[AssertionSpec]) -> list[str]:
-    """The names of the old assertions that no new one equals. A new label is no change."""
-    kept = {_identity(spec) for spec in new}
-    lost = [spec.definition for spec in old if _identity(spec) not in kept]
-    return [definition.get("label") or definition["type"] for definition in lost]
-
-
-def _identity(spec: AssertionSpec) -> str:
-    return digest(spec.definition | {"label": None})
+        if judge.models != todays.models and todays_models.issuperset(judge.models):
+            yield f"the model of the judge {alias} was changed"
 
 
 def _moved_labels(old: Suite, new: Suite) -> Iterator[str]:
@@ -80,7 +79,7 @@ def _moved_labels(old: Suite, new: Suite) -> Iterator[str]:
     named = Mentions([rule for rule in old.gate.rules if rule.type == "evaluator_score"], old.calibration)
     before = _labelled_assertions(old)
     after = _labelled_assertions(new)
-    existing = {_identity(spec) for spec in old.assertions} & {_identity(spec) for spec in new.assertions}
+    existing = {identity_of(spec) for spec in old.assertions} & {identity_of(spec) for spec in new.assertions}
     for label, identities in before.items():
         if label in named and label in after and (after[label] ^ identities) & existing:
             yield f"the label {label} now stands for another assertion"
@@ -90,30 +89,38 @@ def _labelled_assertions(suite: Suite) -> dict[str, set[str]]:
     identities = defaultdict(set)
     for spec in suite.assertions:
         if spec.definition.get("label"):
-            identities[spec.definition["label"]].add(_identity(spec))
+            identities[spec.definition["label"]].add(identity_of(spec))
     return dict(identities)
 
 
-def _grading_in_the_prompt(old_suite: Suite, new_suite: Suite, graded: Mentions) -> Iterator[str]:
+def _grading_in_the_prompt(old: Suite, new: Prompt, graded: Mentions) -> Iterator[str]:
     """Each side runs its own prompt, but some parts of the prompt also decide what passes."""
-    old = old_suite.prompt
-    new = new_suite.prompt
-    if old.output_schema and not _demands_all_of(new.output_schema, old.output_schema):
+    if old.prompt.output_schema and not _demands_all_of(new.output_schema, old.prompt.output_schema):
         yield "the output schema no longer demands all that it did"
-    edited_vars = sorted(_edited_keys(old.vars, old.vars | new.vars))
-    for reader, mentions in (
-        ("the assertions read", graded),
-        ("the conversation reads", Mentions(old_suite.conversation)),
-    ):
-        names = [name for name in edited_vars if name in mentions and not _was_a_column_of(old_suite, new, name)]
+    yield from _edited_vars(old, new, graded)
+    yield from _edited_inputs(old.prompt, new, graded)
+    yield from _changed_tools(old.prompt, new)
+
+
+def _edited_vars(old: Suite, new: Prompt, graded: Mentions) -> Iterator[str]:
+    edited = sorted(edited_keys(old.prompt.vars, old.prompt.vars | new.vars))
+    edited = [name for name in edited if not _was_a_column_of(old, new, name)]
+    readers = {"the assertions read": graded, "the conversation reads": Mentions(old.conversation)}
+    for reader, mentions in readers.items():
+        names = [name for name in edited if name in mentions]
         if names:
             yield f"`vars` that {reader} were edited ({some_of(names)})"
-    if "input" in graded:
-        old_inputs = _inputs_of(old)
-        edited_inputs = _edited_keys(old_inputs, old_inputs | _inputs_of(new))
-        names = sorted(name for name in edited_inputs if name in graded)
-        if names:
-            yield f"`inputs` that the assertions read were edited ({some_of(names)})"
+
+
+def _edited_inputs(old: Prompt, new: Prompt, graded: Mentions) -> Iterator[str]:
+    old_inputs = _inputs_of(old)
+    edited = edited_keys(old_inputs, old_inputs | _inputs_of(new))
+    names = sorted(name for name in edited if name in graded)
+    if names and "input" in graded:
+        yield f"`inputs` that the assertions read were edited ({some_of(names)})"
+
+
+def _changed_tools(old: Prompt, new: Prompt) -> Iterator[str]:
     edited_tools = [name for name, handler in old.handlers.items() if new.handlers.get(name) != handler]
     if edited_tools:
         yield f"the answers of {count(len(edited_tools), 'tool')} were changed ({some_of(edited_tools)})"
@@ -154,68 +161,3 @@ def _demands_all_of(new: Any, old: Any) -> bool:
         if not is_kept:
             return False
     return True
-
-
-def _changed_cases(old_suite: Suite, new: Suite, rows: RowPairs[Case], graded: Mentions) -> Iterator[str]:
-    if rows.removed and not new.filtered:
-        yield _about([case.id for case in rows.removed], "{cases} removed")
-
-    new_expectations = []
-    new_inputs = []
-    new_metadata = []
-    fewer_assertions = []
-    newly_excused = []
-    known_failures = {known.id for known in new.gate.known_failures}
-    old_vars = old_suite.prompt.vars
-    asked = _fields_asked(old_suite)
-    for old, case in rows.pairs:
-        if old.digest != case.digest:
-            edited = rows.edited_fields(old, case)
-            for name in rows.gained_fields(old, case):
-                has_only_moved = name in old_vars and same(old_vars[name], case.fields[name])
-                if not has_only_moved and (name in graded or name in asked):
-                    edited.add(name)
-            lost = old.variables.keys() - case.fields.keys() - rows.renamed_fields.keys() - new.prompt.vars.keys()
-            if any(name in graded for name in edited | lost):
-                new_expectations.append(case.id)
-            elif edited or _has_other_attachments(old, case):
-                new_inputs.append(case.id)
-        if old.metadata != case.metadata and any(key in graded for key in _edited_keys(old.metadata, case.metadata)):
-            new_metadata.append(case.id)
-        if old.assertions and _lost_assertions(old.assertions, case.assertions + new.assertions):
-            fewer_assertions.append(case.id)
-        if case.id in known_failures and old.id != case.id:
-            newly_excused.append(old.id)
-
-    if new_expectations:
-        yield _about(new_expectations, "what the assertions read was edited in {cases}")
-    if new_inputs:
-        yield _about(new_inputs, "the input was edited in {cases}")
-    if new_metadata:
-        yield _about(new_metadata, "metadata that the gate reads was edited in {cases}")
-    if fewer_assertions:
-        yield _about(fewer_assertions, "assertions removed or changed in {cases}")
-    if newly_excused:
-        yield _about(newly_excused, "{cases} took the id of a known failure")
-
-
-def _fields_asked(suite: Suite) -> set[str]:
-    """The variables of the suite's prompt. A row that gains one asks something else than it did."""
-    names = set(suite.prompt.vars)
-    for part in suite.prompt.parts:
-        names.update(variables_of(part))
-    return names
-
-
-def _has_other_attachments(old: Case, new: Case) -> bool:
-    old_documents = [document.digest for document in old.documents]
-    new_documents = [document.digest for document in new.documents]
-    return old_documents != new_documents or bool(old.messages and old.messages != new.messages)
-
-
-def _edited_keys(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
-    return {key for key in old.keys() | new.keys() if not same(old.get(key), new.get(key))}
-
-
-def _about(case_ids: list[str], sentence: str) -> str:
-    return f"{sentence.format(cases=count(len(case_ids), 'case'))} ({some_of(case_ids)})"
