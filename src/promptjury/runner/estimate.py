@@ -49,12 +49,14 @@ class Estimate:
     cost_usd: Decimal | None = Decimal(0)
     usual_fresh_calls: int = 0
     """What a comparison's fresh samples take after a harmless edit, on a suite with some flaky cases."""
+    usual_fresh_steps: int = 0
+    """At most this many follow those in tool loops and conversations."""
     most_fresh_calls: int = 0
     """The most that `max_calls` lets them take."""
 
     @property
     def usual_calls(self) -> int:
-        """All the calls of a usual run, the judges' included."""
+        """All the calls of a usual run, with the judges', but with only the first call of each transcript."""
         return self.calls + self.judge_calls + self.usual_fresh_calls
 
     @property
@@ -82,8 +84,11 @@ class Estimate:
                 "which this cost leaves out."
             )
         if self.most_fresh_calls:
+            usual = count(self.usual_calls, "call")
+            if steps := self.further_steps + self.usual_fresh_steps:
+                usual = f"{self.usual_calls:,} to {count(self.usual_calls + steps, 'call')}"
             lines.append(
-                f"With the comparison's fresh samples: usually about {count(self.usual_calls, 'call')} in all, "
+                f"With the comparison's fresh samples: usually about {usual} in all, "
                 f"and at most {self.most_calls:,}. The cost leaves those samples out."
             )
         return "\n".join(lines)
@@ -163,11 +168,14 @@ def _add_judge_call(estimate: Estimate, project: Project, judge: str, usage: Usa
 def _add_fresh_calls(estimate: Estimate, run: Run, suite: Suite, differing: list[Case]) -> None:
     samples = run.sampling.samples
     judge_calls = [len(models_needed(suite, case)) for case in differing]
-    longest = max(most_calls(suite, case) for case in differing) + max(judge_calls)
+    further_steps = [most_calls(suite, case) - 1 for case in differing]
+    longest = 1 + max(further_steps) + max(judge_calls)
     most = 2 * most_fresh_pairs(run.gate.regression_rules, run.summary.total) * samples * longest
     plain_run = samples * (len(differing) + sum(judge_calls))
     estimate.most_fresh_calls += most
-    estimate.usual_fresh_calls += min(round(_USUAL_FRESH_SHARE * plain_run), most)
+    usual = min(round(_USUAL_FRESH_SHARE * plain_run), most)
+    estimate.usual_fresh_calls += usual
+    estimate.usual_fresh_steps += min(round(_USUAL_FRESH_SHARE * samples * sum(further_steps)), most - usual)
 
 
 def _usage(request: Request) -> Usage:
