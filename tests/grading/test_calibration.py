@@ -158,3 +158,19 @@ def test_a_template_that_goes_through_the_case_does_not_find_the_label(project, 
     shown = "".join(call.text for call in project.server.calls_to("judge"))
     assert "question=Why" in shown
     assert "human" not in shown
+
+
+def test_a_label_in_the_metadata_does_not_reach_the_judge_with_the_response(project, judge_says):
+    judge_says({"score": 90})
+    cases = [{"answer": "Yes", "metadata": {"human": human, "topic": "tax"}} for human in ("good", "bad")]
+    project.suite(
+        prompt=None,
+        output="case.answer",
+        cases=cases,
+        assertions=[QUALITY | {"context": "{{response.metadata}}"}],
+        calibration={"assertion": "quality", "label": 'case.metadata.human == "good"'},
+    )
+    project.run()
+    shown = "".join(call.last for call in project.server.calls_to("judge"))
+    assert "tax" in shown
+    assert "human" not in shown

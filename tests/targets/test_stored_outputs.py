@@ -114,10 +114,23 @@ def test_a_log_under_the_name_messages_is_read_once(project):
         {"error": "timed out"},
         {"choices": [{"finish_reason": "length", "message": {"role": "assistant", "content": "I am so"}}]},
         {"role": "assistant", "stop_reason": "max_tokens", "content": [{"type": "text", "text": "I am so"}]},
-        [{"from": "human", "value": "Hello"}, {"from": "gpt", "value": "Hi"}],
+        [{"from": "human", "value": "Hello"}, {"from": "function_call", "value": "{}"}],
     ],
 )
 def test_a_log_with_no_whole_and_readable_reply_passes_no_ban(project, stored):
     ban = {"type": "not_contains", "value": "sorry"}
     project.suite(prompt=None, output="case.log", cases=[{"log": stored}], assertions=[ban])
     assert project.run().statuses == ["errored"]
+
+
+def test_only_the_answer_of_a_sharegpt_log_is_graded(project):
+    log = [{"from": "human", "value": "Say ok"}, {"from": "gpt", "value": "No"}]
+    project.suite(prompt=None, output="case.log", cases=[{"log": log}])
+    assert project.run().cases.popitem()[1]["attempts"][0]["output"] == "No"
+
+
+def test_a_stored_output_has_the_cases_metadata(project):
+    recall = {"type": "retrieval", "retrieved": "response.metadata.ids", "relevant": "case.relevant"}
+    cases = [{"answer": "Yes", "relevant": ["a"], "metadata": {"ids": ["a", "b"]}}]
+    project.suite(prompt=None, output="case.answer", cases=cases, assertions=[recall])
+    assert project.run().statuses == ["passed"]

@@ -26,7 +26,11 @@ def without_label(suite: Suite, context: Context) -> Context:
     variables = context.variables
     for path in _label_paths(suite):
         variables = _without(variables, path)
-    return replace(context, variables=variables, metadata=variables.get("metadata", {}))
+    context = replace(context, variables=variables, metadata=variables.get("metadata", {}))
+    if suite.output and context.transcript:  # a stored output has the case's metadata as its own
+        context.transcript = context.transcript.with_metadata(context.metadata)
+        context.reply = context.transcript.reply
+    return context
 
 
 def _without(value: Any, path: CasePath) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import pairwise
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -72,6 +73,10 @@ class Transcript(Struct, frozen=True):
         """The whole conversation, up to and including the last reply."""
         added = self.added_messages or (as_message(self.reply),)
         return self.opening + added
+
+    def with_metadata(self, metadata: dict[str, Any]) -> "Transcript":
+        turns = [replace(turn, reply=replace(turn.reply, metadata=metadata)) for turn in self.turns]
+        return replace(self, turns=tuple(turns))
 
     def of_turn(self, number: int) -> "Transcript":
         """One turn, counted from 1, with all that came before it as its opening."""

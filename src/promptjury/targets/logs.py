@@ -14,10 +14,11 @@ from promptjury.providers.applications.transcripts import as_conversation
 from promptjury.providers.message_forms import read_messages, read_tool_call
 from promptjury.providers.replies import parse_json
 from promptjury.providers.thinking import without_thinking
+from promptjury.targets.rendering import as_turns
 
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input"})
 _OTHER_TURN_KEYS = ({"role", "parts"}, {"from", "value"})
-"""The keys of a turn as Gemini and ShareGPT write it."""
+"""The keys of a turn as Gemini and ShareGPT write it. Such turns are read only if all of them are text."""
 
 
 def read_log(value: Any, history: tuple[Message, ...]) -> Transcript:
@@ -40,7 +41,7 @@ def read_log(value: Any, history: tuple[Message, ...]) -> Transcript:
 def _logged_turns(value: Any) -> list[Any] | None:
     """The messages of a conversation, of a record that has `messages`, or of a reply as a model's API gave it."""
     if isinstance(value, list):
-        return as_conversation(value)
+        return as_conversation(as_turns(value))
     envelope = as_own_envelope(value)
     if envelope is None:
         return None

@@ -50,4 +50,5 @@ class StoredOutputTarget(Target):
 
 def stored_transcript(output: Expression, case: Case, shared_vars: dict[str, Any]) -> Transcript:
     """Raises Problem."""
-    return read_log(evaluate_on_case(output, case, shared_vars), case.messages)
+    transcript = read_log(evaluate_on_case(output, case, shared_vars), case.messages)
+    return transcript.with_metadata(case.metadata) if case.metadata else transcript
