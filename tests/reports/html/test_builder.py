@@ -43,7 +43,7 @@ def run_with(project, yaml_snippet):
 
 
 def test_the_stored_schemas_are_up_to_date():
-    assert asset(schemas.FILE) == schemas.generate(), "Run `python -m promptjury.reports.html.schemas`."
+    assert asset(schemas.FILE) == schemas.generate(), "Run `python docs/generate.py`."
 
 
 def test_the_builder_has_a_form_for_every_type(builder):
@@ -77,6 +77,7 @@ def test_an_empty_form_can_be_copied_only_if_it_validates(builder, project):
     ("assertion_type", "fields"),
     [
         ("regex", {"value": "(unclosed"}),
+        ("contains", {"value": "ok", "turn": "first"}),
         ("rubric_judge", {"rubric": "Kind.", "threshold": "101"}),
         ("rubric_judge", {"rubric": "Kind.", "template": "pii"}),
         ("tool_call", {"name": "refund", "arguments": "[1]"}),

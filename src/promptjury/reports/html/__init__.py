@@ -1,4 +1,4 @@
-"""index.html: one file that opens offline. Its templates, styles and scripts are in `templates/report/`."""
+"""index.html: one file that opens offline. Its styles and scripts are in `templates/report/`."""
 
 from promptjury.reports.html.page import render
 

@@ -1,8 +1,8 @@
 """Puts the page together: its head, the summary, the packed cases and the scripts."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from markupsafe import Markup
 from msgspec import json
 
 from promptjury.common.assets import asset
@@ -10,13 +10,11 @@ from promptjury.common.limits import MIB
 from promptjury.reports.html import assets
 from promptjury.reports.html.packing import MOST_CASES, RunPacker, block
 from promptjury.reports.html.summary import summary_view
+from promptjury.reports.html.summary_markup import body
 from promptjury.reports.html.views.report import EXPORT_TITLES, report_view
 from promptjury.reports.overview import Overview
 from promptjury.reports.registry import REPORTERS, overview_reporter
 from promptjury.reports.terminal import printable
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 # Past either limit, the page links to the other formats' files and does not hold a second copy of them.
 _EMBEDDED_CASES = 250
@@ -26,11 +24,9 @@ _EMBEDDED_BYTES = MIB
 @overview_reporter("html", file="index.html")
 def render(overview: Overview) -> Iterator[str]:
     report = overview.report
-    templates = _templates()
-    summary = printable(templates.get_template("summary/page.html").render(page=summary_view(overview)))
+    summary = printable(str(body(summary_view(overview))))
     nonce = assets.nonce_for(summary)
-    head = templates.get_template("head.html")
-    yield head.render(status=report.status, styles=assets.styles(), nonce=nonce, policy=assets.security_policy(nonce))
+    yield _head(report.status, nonce)
     yield summary
 
     total = sum(run.summary.total for run in report.runs)
@@ -49,14 +45,7 @@ def render(overview: Overview) -> Iterator[str]:
     yield f'<script type="module" nonce="{nonce}">import "report/main.js";</script>\n</html>\n'
 
 
-def _templates() -> "Environment":
-    from jinja2 import Environment, FunctionLoader, StrictUndefined
-
-    return Environment(
-        loader=FunctionLoader(lambda name: asset(f"report/{name}")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        optimized=False,  # Compiling the templates is most of the cost of a small page.
-    )
+def _head(status: str, nonce: str) -> str:
+    template = Markup(asset("report/head.html"))
+    policy = assets.security_policy(nonce)
+    return str(template.format(status=status.capitalize(), styles=Markup(assets.styles()), nonce=nonce, policy=policy))

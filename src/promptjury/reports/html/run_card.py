@@ -1,4 +1,4 @@
-"""One run's card in the summary: its figures and their geometry, so that the template needs no arithmetic."""
+"""One run's card in the summary: its figures, and the geometry of its bars."""
 
 from decimal import Decimal
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What the templates in `report/summary/` show. They need no script, so they can be read where scripts are blocked."""
+"""What the summary shows: the first screen, and a card for each run."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from promptjury.reports.overview import Edit, Finding, Overview, RunRow
 _CASES_SHOWN = 8
 _FEWEST_CASES_SHOWN = 5
 _PASSAGES_SHOWN = 4
-_EDITS_SHOWN = 3
 _REASON_LENGTH = 300
 _DIFF_LINES = {"+": "added", "-": "removed"}
 
@@ -56,7 +55,6 @@ class SummaryView(NamedTuple):
     """Empty for a lone run, whose figures are in the heading and in its card."""
     cases: CaseList | None
     edits: list[EditView]
-    more_edits: list[EditView]
     cards_by_project: dict[str | None, list[RunCard]]
 
 
@@ -73,8 +71,7 @@ def summary_view(overview: Overview) -> SummaryView:
         ci_link=web_address(report.run_url),
         runs=[_run_line(row, indexes[id(row.run)]) for row in overview.rows] if len(report.runs) > 1 else [],
         cases=_case_list(overview, leading, indexes),
-        edits=edits[:_EDITS_SHOWN],
-        more_edits=edits[_EDITS_SHOWN:],
+        edits=edits,
         cards_by_project=_cards_by_project(overview, leading, indexes),
     )
 

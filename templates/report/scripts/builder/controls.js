@@ -17,23 +17,33 @@ function jsonType(value) {
   return JSON.isRawJSON?.(value) ? "number" : typeof value;
 }
 
-function allows(forms, type) {
-  return forms.some((form) => !form.type || form.type.replace("integer", "number") === type);
+function hasType(form, type) {
+  return !form.type || form.type.replace("integer", "number") === type;
+}
+
+function fits(value, form) {
+  if (form.enum) return form.enum.includes(value);
+  if (value < form.minimum || value > form.maximum) return false;
+  return hasType(form, jsonType(value));
+}
+
+function describe(form) {
+  if (form.enum) return form.enum.map((value) => `\`${value}\``).join(" or ");
+  return form.minimum == null ? `a JSON ${form.type}` : `a number from ${form.minimum}`;
 }
 
 /** A value of any type is typed as JSON. Where a string is allowed, other text is taken as one. */
 function readJson(text, forms) {
-  const allowsText = allows(forms, "string");
-  let value;
+  let readings;
   try {
-    value = parseJson(text);
+    readings = [parseJson(text), text];
   } catch (error) {
-    if (allowsText && !/^\s*[{[]/.test(text)) return text;
-    throw new Error(`is not valid JSON (${error.message})`);
+    if (/^\s*[{[]/.test(text)) throw new Error(`is not valid JSON (${error.message})`);
+    readings = [text];
   }
-  if (allows(forms, jsonType(value))) return value;
-  if (allowsText) return text;
-  throw new Error(`must be a JSON ${forms.map((form) => form.type).join(" or ")}`);
+  const fitting = readings.filter((value) => forms.some((form) => fits(value, form)));
+  if (fitting.length === 0) throw new Error(`must be ${forms.map(describe).join(" or ")}`);
+  return fitting[0];
 }
 
 /** Python writes flags and named groups in its own way, so those are taken out before the browser checks it. */
