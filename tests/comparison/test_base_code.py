@@ -302,19 +302,39 @@ def test_a_misspelt_source_is_refused(shop, path):
     assert f"list {path}, which does not exist" in shop.project.refusal()
 
 
+def record_as_the_first_release(project, *flags):
+    project.run("--record", "replies.jsonl", *flags)
+    project.write("replies.jsonl", re.sub(r',"code":"\w+"', "", project.read("replies.jsonl")))
+
+
 def test_a_recording_from_the_first_release_does_not_vouch_for_changed_code(shop):
     project = shop.project
     shop.logic()
-    project.run("--record", "replies.jsonl")
-    project.write("replies.jsonl", re.sub(r',"code":"\w+"', "", project.read("replies.jsonl")))
+    shop.suite("retired", cases=[{"n": 9}])
+    record_as_the_first_release(project)
+    (project.root / "evals/retired.eval.yaml").unlink()
     project.commit()
     project.write("README.md", "A shop.")
     assert shop.check("--replay", "replies.jsonl").code == 0
 
+    project.write("shop/prices.toml", "")
+    assert "too old to say which code answered" in shop.check("--replay", "replies.jsonl").run["reason"]
     shop.logic(wrong=[1])
-    stale = shop.check("--replay", "replies.jsonl")
-    assert stale.code == 3
-    assert "the code of `app` was changed" in stale.run["reason"]
+    assert shop.check("--replay", "replies.jsonl").code == 3
 
     shop.check("--record", "replies.jsonl")
     assert changes(shop.check("--replay", "replies.jsonl")) == BROKEN
+
+
+@pytest.mark.parametrize("keys", [{"baseline": "old"}, {"sources": ["main.py"]}])
+def test_new_code_behind_an_old_recording_is_inconclusive(shop, keys):
+    project = shop.project
+    entry = {"type": "python", "function": "main:answer"}
+    project.configure(providers={"app": entry | keys, "old": entry})
+    shop.logic()
+    project.commit()
+    record_as_the_first_release(project, "--baseline", "main")
+    shop.break_one_case()
+    stale = shop.check("--replay", "replies.jsonl")
+    assert stale.code == 3
+    assert "the code of `app` was changed, but not the recording" in stale.run["reason"]

@@ -341,15 +341,6 @@ def test_a_lower_price_under_a_cost_rule_is_pointed_out(project):
     assert loosened(project) == ["the `pricing` of local/m was lowered"]
 
 
-def test_new_code_behind_an_old_recording_is_pointed_out(shop):
-    project = shop.project
-    shop.logic()
-    project.run("--record", "replies.jsonl")
-    project.write("promptjury.yaml", project.read("promptjury.yaml") + "replay: replies.jsonl\n")
-    shop.break_one_case()
-    assert loosened(project) == ["the code of app was changed, but not the recording that answers for it"]
-
-
 @pytest.mark.parametrize(
     ("file", "before", "after", "is_said"),
     [

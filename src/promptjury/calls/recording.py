@@ -60,7 +60,7 @@ class Replay:
         self._base_replies = _index(base_calls)
         self._compared_suites = {recorded.call.suite for recorded in calls if recorded.call.side == "base"}
         self._stages = {(recorded.call.suite, recorded.call.stage) for recorded in calls}
-        self._without_code = {recorded.provider for recorded in calls if recorded.code is UNSET}
+        self._calls = calls
         self._by_case: dict[tuple[str, str, str], list[RecordedCall]] = {}
         for recorded in calls:
             call = recorded.call
@@ -81,9 +81,14 @@ class Replay:
     def has_stage(self, suite: str, stage: Stage) -> bool:
         return (suite, stage) in self._stages
 
-    def answers_for_any_code(self, provider: Provider) -> bool:
+    def answers_for_any_code(self, provider: Provider, suite: str) -> bool:
         """The first release did not record which code an application's reply came from."""
-        return provider.config.runs_code and provider.name in self._without_code
+        if not provider.config.runs_code:
+            return False
+        providers_calls = [recorded for recorded in self._calls if recorded.provider == provider.name]
+        suites_calls = [recorded for recorded in providers_calls if recorded.call.suite == suite]
+        # A suite that was renamed is answered by the calls of its old name.
+        return any(recorded.code is UNSET for recorded in suites_calls or providers_calls)
 
     def answer(self, call: CallId, provider: Provider, request: Request) -> Reply:
         """Raises NotRecorded."""

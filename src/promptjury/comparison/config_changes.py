@@ -11,7 +11,6 @@ from promptjury.grading.definitions import models_needed
 from promptjury.model.messages import Usage
 from promptjury.model.suite import Suite
 from promptjury.project.project import Project
-from promptjury.project.sources import is_program
 from promptjury.providers import Provider, ProviderConfig
 from promptjury.providers.applications.config import NO_BASELINE
 
@@ -60,12 +59,6 @@ def loosened_candidate(old: Provider, today: Project, model: str, changed: Chang
     changes = []
     if new.is_application:
         changes += _loosened_application(new.name, old.config, entry)
-
-    # A recording does not follow code outside `sources`, and one from the first release follows none.
-    recording = today.config.replay
-    has_old_recording = recording and today.path(recording) not in changed.paths
-    if has_old_recording and entry.runs_code and any(map(is_program, changed.sources(entry))):
-        changes.append(f"the code of {new.name} was changed, but not the recording that answers for it")
 
     if entry.runs_code and entry.baseline in (None, new.name):
         commands = [*(entry.setup or ()), *(entry.command or ()), *(entry.start or ())]

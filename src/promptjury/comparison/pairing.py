@@ -43,12 +43,9 @@ async def _open_variant(variant: Variant, head: Sampler, projects: BaseProjects)
     except Problem as problem:
         return AbsentBase(str(problem).rstrip("."))
     run = head.run
-    if run.client.replay and not variant.output:
-        unrecorded = unrecorded_change(
-            run.client.replay, run.project.provider(run.model), project.provider(variant.model)
-        )
-        if unrecorded:
-            return AbsentBase(f"{unrecorded}. Record it again with `--record` and `--baseline`")
+    unrecorded = unrecorded_change(run, variant, project)
+    if unrecorded:
+        return AbsentBase(f"{unrecorded}. Record it again with `--record` and `--baseline`")
     if variant.output:
         run = dataclasses.replace(run, suite=replace(run.suite, output=variant.output))
     return LiveBase(head, Sampler(run, "base", variant, project))

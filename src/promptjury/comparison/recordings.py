@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from promptjury.calls.recording import RecordedCall, Replay, parse_recording
+from promptjury.calls.recording import RecordedCall, parse_recording
 from promptjury.common import limits
 from promptjury.common.problems import Problem
 from promptjury.comparison.entries import shapes_answers_alike
+from promptjury.grading.sampler import RunContext
 from promptjury.model.variant import Baseline, Variant
 from promptjury.project.project import Project
 from promptjury.project.revision import Revision
-from promptjury.providers import Provider
 
 
 def base_recording(project: Project, baselines: Iterable[Baseline | None], path: Path) -> list[RecordedCall]:
@@ -26,12 +26,19 @@ def base_recording(project: Project, baselines: Iterable[Baseline | None], path:
         return []
 
 
-def unrecorded_change(replay: Replay, head: Provider, base: Provider) -> str | None:
-    """Why the recording would give both sides the same replies, although they differ."""
+def unrecorded_change(run: RunContext, variant: Variant, base_project: Project) -> str | None:
+    """Why the run's recording cannot show what the change did, although it has a reply for each request."""
+    replay = run.client.replay
+    if replay is None or variant.output:
+        return None
+    head = run.project.provider(run.model)
+    base = base_project.provider(variant.model)
+    if variant.programs_changed and replay.is_the_bases_own(head):
+        return f"the code of `{head.name}` was changed, but not the recording that answers for it"
     if head.name != base.name:
         return None
-    if replay.answers_for_any_code(head) and head.code_version != base.code_version:
+    if replay.answers_for_any_code(head, run.suite.name) and head.code_version != base.code_version:
         return f"the code of `{head.name}` was changed, and its recording is too old to say which code answered"
-    if replay.is_the_bases_own(head) and not shapes_answers_alike(base.config, head.config):
+    if not shapes_answers_alike(base.config, head.config) and replay.is_the_bases_own(head):
         return f"the entry of `{head.name}` was changed, but not the recording that answers for it"
     return None

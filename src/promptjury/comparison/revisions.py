@@ -23,6 +23,7 @@ from promptjury.model.suite import Prompt, Suite
 from promptjury.model.variant import Variant
 from promptjury.project.project import Project
 from promptjury.project.revision import Revision
+from promptjury.project.sources import is_program
 from promptjury.providers import ProviderConfig
 
 _APPLICATION_HINT = (
@@ -81,6 +82,9 @@ class GitRevision(LiveBaselines):
             comparison.loosened = [f"both sides call the same server, so the code of {head.model} is not compared"]
         if old_entry and (old_entry != new_entry or _provider_name(variant.model) != _provider_name(head.model)):
             variant = replace(variant, own_entry_for=_provider_name(head.model))
+
+        if new_entry.runs_code:
+            variant = replace(variant, programs_changed=any(map(is_program, self._changed.sources(new_entry))))
 
         runs_application = old_entry is not None and old_entry.runs_code
         if runs_application or _has_code(variant.prompt) or _has_case_code(head.suite):

@@ -26,6 +26,8 @@ class Variant(Struct, frozen=True, kw_only=True, tag="variant"):
     """Set where it uses the commit's provider entry: the name of today's provider, whose place that entry takes."""
     own_code: bool = False
     """It runs the commit's code, from a temporary checkout."""
+    programs_changed: bool = False
+    """Some program of today's application differs from the commit's."""
 
 
 class StoredBaseline(Struct, frozen=True, tag="stored"):
