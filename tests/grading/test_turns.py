@@ -124,3 +124,8 @@ def test_a_named_judge_gives_each_turn_and_transform_a_verdict_of_its_own(talk):
     candidate = script("rude", "fine")
     project.server.answer = lambda call: call.last if call["model"] == "judge" else candidate(call)
     assert [result["passed"] for result in project.run().assertions] == [True, False, False]
+
+
+def test_a_turn_that_the_model_never_got_to_fails(talk):
+    second = {"type": "contains", "value": "ok", "turn": 2}
+    assert talk([calls(("hand_over", {}))], [second], [{"name": "hand_over"}]).run().statuses == ["failed"]

@@ -142,11 +142,13 @@ class Context:
         return replace(self, output=as_text(value), transformed_value=value, judges=self.judges.for_other_output())
 
     def of_turn(self, number: int, *, all_text: bool = False) -> "Context":
-        """One turn of the conversation, counted from 1. Raises Unavailable if there is none, or it has no reply.
+        """One turn of the conversation, counted from 1. Raises BadAnswer or Unavailable if it has no reply.
 
         With `all_text`, the output also has what the assistant wrote beside its tool calls.
         """
         if number > self.turn_count:
+            if self.transcript and self.transcript.unsent_turns:
+                raise BadAnswer(f"there is no turn {number}, because the model ended the conversation with a tool call")
             turns = count(self.turn_count, "turn")
             raise Unavailable(f"there is no turn {number}, because the conversation has {turns}")
         if not self.transcript:

@@ -116,7 +116,7 @@ JudgeModel = Annotated[str | None, ModelRole(calls=1, has_default=True)]
 EmbeddingModel = Annotated[str | None, ModelRole(calls=2, has_default=False)]
 Members = Annotated[list[JsonObject], MembersRole()]
 
-TurnChoice = int | Literal["last", "all"]
+TurnChoice = Annotated[int, Field(ge=1)] | Literal["last", "all"]
 
 ScoreBound = Annotated[float, Field(ge=0, le=100), AfterValidator(check_score_bound)]
 Text = Annotated[str, AfterValidator(check_not_empty)]
