@@ -24,7 +24,6 @@ bench: .venv-test/ready
 
 docs: .venv-test/ready
 	$(BIN)/python docs/generate.py
-	$(BIN)/python -m promptjury.reports.html.schemas
 
 # Pin what pyproject.toml asks for. Needs uv. ARGS=--upgrade moves every pin forward.
 lock:

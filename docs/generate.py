@@ -9,6 +9,7 @@ import typer
 import yaml
 
 from promptjury.cli import app
+from promptjury.reports.html import schemas
 
 DOCS = Path(__file__).parent
 TYPE = re.compile(r" <(str|Path|list.*)>")
@@ -73,6 +74,7 @@ def action() -> Iterator[str]:
 
 
 PAGES = {DOCS / f"{page.__name__}.md": "\n\n".join([NOTICE, *page()]) + "\n" for page in (cli, action)}
+PAGES[DOCS.parent / "templates" / schemas.FILE] = schemas.generate()
 
 if __name__ == "__main__":
     for path, text in PAGES.items():

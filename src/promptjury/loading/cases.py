@@ -24,9 +24,9 @@ from promptjury.model.messages import Document, Message
 from promptjury.model.suite import AssertionSpec, Case
 from promptjury.project.findings import Findings, Reported
 from promptjury.project.project import Project
+from promptjury.providers.chat_logs import standard_turn
 from promptjury.providers.message_forms import FormError, read_messages
 from promptjury.syntax.nodes import Node
-from promptjury.targets.rendering import standard_turn
 
 _ROW_ASSERTIONS = {fold(name) for name in ROW_ASSERTIONS}
 

@@ -11,10 +11,10 @@ from promptjury.model.messages import FinishReason, Message, Reply
 from promptjury.model.transcript import Transcript, Turn, calls_with_results, split_into_turns
 from promptjury.providers.applications.envelopes import as_own_envelope, ending_of, reported_error
 from promptjury.providers.applications.transcripts import as_conversation
+from promptjury.providers.chat_logs import as_turns
 from promptjury.providers.message_forms import read_messages, read_tool_call
 from promptjury.providers.replies import parse_json
 from promptjury.providers.thinking import without_thinking
-from promptjury.targets.rendering import as_turns
 
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input"})
 _OTHER_TURN_KEYS = ({"role", "parts"}, {"from", "value"})

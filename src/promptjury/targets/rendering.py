@@ -1,11 +1,9 @@
 """Turns a prompt and a case into the request that is sent."""
 
-import ast
 import json
 import re
 import secrets
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,6 +14,7 @@ from promptjury.common.problems import Overrun, Problem
 from promptjury.common.values import quote
 from promptjury.model.messages import Document, Message, Request, Role
 from promptjury.model.suite import Case, Expression, MessageTemplate, Prompt
+from promptjury.providers.chat_logs import as_turns
 from promptjury.providers.message_forms import is_conversation, read_messages
 from promptjury.targets.bindings import case_bindings, field_path
 from promptjury.templating import Template, compile_template
@@ -29,18 +28,6 @@ _ROLE_LINE = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_STARTS_A_LIST = re.compile(r"\s*\[")
-_ROLE_NAMES = {
-    "system": "system",
-    "developer": "developer",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "ai": "assistant",
-    "gpt": "assistant",
-    "model": "assistant",
-}
-"""OpenAI's name for each role, by the names that ShareGPT datasets, LangChain and Gemini use."""
 _MARK = secrets.token_hex(16)
 """Takes the place of a role line while a dialogue is rendered. A case's text cannot hold it, so cannot start a turn."""
 
@@ -122,49 +109,6 @@ def render_part(part: MessageTemplate, values: Mapping[str, Any], role: Role = "
     return _dialogue(_compile(_with_marks(part.text), part).render(values))
 
 
-def as_turns(value: Any) -> Any:
-    """The turns that a value holds, as a list or as the text of a table's cell. Any other value stays as it is."""
-    items = _list_in(value) if isinstance(value, str) else value
-    if not isinstance(items, list):
-        return value
-    turns = [standard_turn(item) for item in items]
-    return turns if not turns or is_chat(turns) else value
-
-
-def is_chat(value: Any) -> bool:
-    """Whether a value is a list of turns for a model. A list of people who each have a `role` is not."""
-    return is_conversation(value) and any(_role(turn.get("role")) for turn in value)
-
-
-def standard_turn(turn: Any) -> Any:
-    """The turn in OpenAI's form. It is the same object if it has that form already, or has no form that we know."""
-    match turn:
-        case {"role": speaker, "content": _} if _role(speaker) not in (None, speaker):
-            return turn | {"role": _role(speaker)}
-        case {"role": speaker, "parts": parts} if _role(speaker) and "content" not in turn:
-            text = text_of_parts(parts)
-            return turn if text is None else {"role": _role(speaker), "content": text}
-        case {"from": speaker, "value": str() as text} if _role(speaker):
-            return {"role": _role(speaker), "content": text}
-        case {"type": speaker, "data": {"content": _} as message} if _role(speaker):
-            return standard_turn(message | {"type": speaker})
-        case {"type": speaker, "content": content} if _role(speaker) and "role" not in turn:
-            calls = {"tool_calls": turn["tool_calls"]} if turn.get("tool_calls") else {}
-            return {"role": _role(speaker), "content": content, **calls}
-    return turn
-
-
-def text_of_parts(parts: Any) -> str | None:
-    """The text of Gemini's `parts`, or None if one of them is not text."""
-    texts = []
-    for part in parts if isinstance(parts, list) else [parts]:
-        text = part.get("text") if isinstance(part, dict) else part
-        if not isinstance(text, str):
-            return None
-        texts.append(text)
-    return "\n".join(texts)
-
-
 def strings_in(value: Any) -> list[str]:
     if isinstance(value, str):
         return [value]
@@ -210,20 +154,6 @@ def _map_strings(value: Any, render: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [_map_strings(item, render) for item in value]
     return render(value) if isinstance(value, str) else value
-
-
-def _list_in(cell: str) -> Any:
-    """A cell holds a list as JSON, or as Python prints it, which is how pandas writes one."""
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        if cell.startswith("[{'"):
-            return json.loads(json.dumps(ast.literal_eval(cell)))
-        if _STARTS_A_LIST.match(cell):
-            return json.loads(cell)
-    return None
-
-
-def _role(speaker: Any) -> str | None:
-    return _ROLE_NAMES.get(speaker) if isinstance(speaker, str) else None
 
 
 def _history(part: MessageTemplate, value: Any) -> tuple[Message, ...]:

@@ -10,9 +10,10 @@ from promptjury.model.messages import Message, Request
 from promptjury.model.suite import Case, MessageTemplate, Suite
 from promptjury.project.findings import Findings
 from promptjury.project.project import Project
+from promptjury.providers.chat_logs import as_turns, is_chat
 from promptjury.targets.bindings import case_bindings
 from promptjury.targets.conversation import as_system_prompt
-from promptjury.targets.rendering import Rendered, as_turns, case_request, is_chat, render_case, templates_of
+from promptjury.targets.rendering import Rendered, case_request, render_case, templates_of
 from promptjury.targets.stored import evaluate_on_case
 from promptjury.targets.users import scripted_turns
 from promptjury.templating import compile_template

@@ -10,8 +10,8 @@ from typing import Any
 
 from promptjury.common.problems import Problem
 from promptjury.common.values import as_text
+from promptjury.providers.chat_logs import as_turns, is_chat
 from promptjury.syntax.nodes import Node
-from promptjury.targets.rendering import as_turns, is_chat
 
 _PROMPT_KEY = re.compile(r"(\w+[_-])?(prompts?|templates?|messages?|instructions?)|system|user|human", re.IGNORECASE)
 _SYSTEM_KEY = re.compile(r"system|sys[_-]", re.IGNORECASE)

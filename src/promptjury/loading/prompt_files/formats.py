@@ -11,9 +11,9 @@ from promptjury.loading.prompt_files.prompty import read_prompty, written_dialog
 from promptjury.loading.prompt_files.requests import is_turn_list, read_request
 from promptjury.loading.texts import CODE_SUFFIXES, DATA_SUFFIXES, read_data, read_text, suffix_of
 from promptjury.project.project import Project
+from promptjury.providers.chat_logs import as_turns, is_chat
 from promptjury.syntax.nodes import Node
 from promptjury.syntax.parsing import parse, parse_json_line
-from promptjury.targets.rendering import as_turns, is_chat
 
 _STRUCTURE = re.compile(
     r"""

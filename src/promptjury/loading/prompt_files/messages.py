@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from promptjury.common.problems import Problem, Source
 from promptjury.model.messages import Role
 from promptjury.model.suite import Syntax, TemplateForm
+from promptjury.providers.chat_logs import as_turns, standard_turn
 from promptjury.syntax.nodes import Node
-from promptjury.targets.rendering import as_turns, standard_turn
 
 _PLAIN_ROLES: dict[Any, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 

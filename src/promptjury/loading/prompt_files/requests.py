@@ -4,8 +4,8 @@ from typing import Any
 
 from promptjury.common.problems import Problem
 from promptjury.loading.prompt_files.messages import WrittenMessage, written_text, written_turn
+from promptjury.providers.chat_logs import standard_turn, text_of_parts
 from promptjury.syntax.nodes import Node
-from promptjury.targets.rendering import standard_turn, text_of_parts
 
 _TURNS_KEYS = ("messages", "contents", "input", "prompt")
 """Where Chat Completions, Gemini, the Responses API and Langfuse keep the turns."""
