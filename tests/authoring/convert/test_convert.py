@@ -48,6 +48,7 @@ def test_the_manual_shows_the_suite_that_its_example_writes(project):
         ({"defaultTest": {"provider": USER}}, "has no `instructions`"),
         ({"defaultTest": {"provider": {"id": USER, "config": {"stateful": True}}}}, "`stateful`"),
         (with_assertion({"type": "tool-call-f1", "value": "weather"}), "the provider has no tools"),
+        ({"defaultTest": {"threshold": "0.5"}}, "no quotes around it"),
         ({"redteam": {"plugins": ["pii"]}}, "`redteam`"),
         ({"extensions": ["file://hooks.js:run"]}, "`extensions`"),
         ({"providers": ["openai:gpt-4o-mini", "replicate:some/model"]}, "`replicate:some/model` has no equivalent"),

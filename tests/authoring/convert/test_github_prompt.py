@@ -75,3 +75,9 @@ def test_a_built_in_evaluator_becomes_a_judge(project, name):
 def test_what_is_missing_or_unknown_stops_the_suite(project, evaluators, said):
     assert convert(project, evaluators=evaluators).code == 2
     assert said in project.refusal()
+
+
+def test_a_number_in_quotes_is_not_sent_as_text(project):
+    evaluators = [{"name": "any", "string": {"contains": "mars"}}]
+    assert convert(project, modelParameters={"temperature": "0.5"}, evaluators=evaluators).code == 2
+    assert "`temperature` must be a number" in project.refusal()

@@ -17,6 +17,7 @@ GITHUB_MODELS = {
     "api_key_env": "GITHUB_TOKEN",
 }
 _PARAMETERS = {"maxTokens": "max_tokens", "maxCompletionTokens": "max_completion_tokens", "topP": "top_p"}
+_NUMERIC_PARAMETERS = ("temperature", *_PARAMETERS)
 _BUILT_IN_JUDGE = "openai/gpt-4o"
 _BUILT_IN_EVALUATORS: dict[str, dict[str, str]] = {
     "github/similarity": {"template": "correctness", "expected": "{{expected}}"},
@@ -66,6 +67,10 @@ def _model_settings(root: Node, provider: str) -> dict[str, Any]:
         raise Problem("the file names no model", "Add `model` to the suite's `prompt`.")
     settings: dict[str, Any] = {"model": f"{provider}/{root['model'].value}"}
     parameters = {_PARAMETERS.get(key, key): value for key, value in mapping_at(root["modelParameters"]).items()}
+    for key in _NUMERIC_PARAMETERS:
+        if isinstance(root["modelParameters"][key].value, str):
+            source = root["modelParameters"][key].source
+            raise Problem(f"`{key}` must be a number, with no quotes around it", CONVERT_AGAIN, source)
     response_format = root["responseFormat"].value
     if response_format == "json_object":
         parameters["response_format"] = {"type": "json_object"}

@@ -42,7 +42,9 @@ class Check:
         if threshold is None and default is not None:
             return default
         if not isinstance(threshold, int | float):
-            raise Problem(f"`{self.name}` needs a number as its threshold", CONVERT_AGAIN)
+            raise Problem(
+                f"`{self.name}` needs a `threshold` that is a number, with no quotes around it", CONVERT_AGAIN
+            )
         return threshold
 
     def percent_threshold(self, default: float) -> float:
@@ -51,7 +53,9 @@ class Check:
 
 def percent(node: Node) -> float:
     """A threshold from 0 to 1, on our scale of 100."""
-    if not isinstance(node.value, int | float) or not 0 < node.value <= 1:
+    if not isinstance(node.value, int | float):
+        raise Problem("a threshold must be a number, with no quotes around it", CONVERT_AGAIN, node.source)
+    if not 0 < node.value <= 1:
         hint = "Decide what should pass, and give the suite that threshold, on a scale of 100."
         raise Problem(f"the threshold {node.spelling} is not above 0 and at most 1", hint, node.source)
     scaled = round(node.value * 100, 6)

@@ -8,6 +8,7 @@ from promptjury.authoring.convert.promptfoo.config import Config
 from promptjury.authoring.convert.promptfoo.models import Model
 from promptjury.authoring.convert.promptfoo.prompts import (
     Prompt,
+    has_front_matter,
     is_plain_text,
 )
 from promptjury.authoring.convert.promptfoo.providers import Provider, is_selected, read_providers
@@ -118,6 +119,8 @@ def _check_can_converse(pair: Pair) -> None:
     if pair.tools:
         hint = "Write a suite with `conversation.user`, and give each tool an answer under `returns`."
         raise Problem("a simulated user talks to this model, and nothing would answer its tool calls", hint)
-    if not is_plain_text(pair.prompt):
+    if not is_plain_text(pair.prompt) or has_front_matter(pair.prompt):
         hint = "Write a suite with `conversation.user`, and give it the system prompt."
-        raise Problem("a simulated user needs a prompt that is plain text", hint, pair.prompt.node.source)
+        raise Problem(
+            "a simulated user needs a prompt that is plain text, with no front matter", hint, pair.prompt.node.source
+        )

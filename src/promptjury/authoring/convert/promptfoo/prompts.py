@@ -136,7 +136,7 @@ def prompt_keys(config: Config, prompt: Prompt, provider: Provider, cases: list[
         config.conversion.note(prompt.node, message, hint)
         return _text_keys(config, prompt) | {"syntax": "none"}
     template_keys = _template_keys(config, prompt, [prompt.text], cases)
-    if _has_front_matter(prompt):
+    if has_front_matter(prompt):
         return _builder_keys(config, prompt)
     if not provider.is_application and any(read_turns(render_prompt(prompt.text, case)) for case in cases):
         return _builder_keys(config, prompt)
@@ -152,7 +152,7 @@ def is_plain_text(prompt: Prompt) -> bool:
     return prompt.code is None and not _is_json(prompt.text)
 
 
-def _has_front_matter(prompt: Prompt) -> bool:
+def has_front_matter(prompt: Prompt) -> bool:
     """promptfoo sends a Markdown file's front matter, and `prompt.file` would leave it out."""
     return prompt.file is not None and prompt.file.endswith(".md") and prompt.text.startswith("---\n")
 
