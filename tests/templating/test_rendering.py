@@ -157,3 +157,16 @@ def test_every_syntax_reports_the_line_of_a_use(text, syntax):
 )
 def test_nunjucks_follows_javascript(text, rendered):
     assert compile_template(text, "nunjucks").render({"items": ["a", 2.0], "empty": [], "nothing": None}) == rendered
+
+
+def test_a_tilde_joins_values_as_json():
+    values = {"items": ["a", None], "ok": True}
+    join = '{{ "got " ~ items ~ ok }}'
+    assert compile_template(join).render(values) == 'got ["a", null]true'
+    assert compile_template(join).value(values) == 'got ["a", null]true'
+    assert compiled('{% include "part" %}', "jinja", part=join).render(values) == 'got ["a", null]true'
+
+
+def test_a_tilde_does_not_hide_a_missing_variable():
+    with pytest.raises(TemplateError, match="missing"):
+        compile_template('{{ "got " ~ absent }}').render({})

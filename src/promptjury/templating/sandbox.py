@@ -7,7 +7,8 @@ import json
 from collections.abc import Mapping, Sized
 from typing import Any
 
-from jinja2 import DictLoader, StrictUndefined, Undefined, pass_context
+from jinja2 import DictLoader, StrictUndefined, Undefined, nodes, pass_context
+from jinja2.compiler import CodeGenerator, Frame
 from jinja2.filters import FILTERS, do_center
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
@@ -67,9 +68,20 @@ class _LimitedNamespace(Namespace):
         super().__setitem__(name, value)
 
 
+class _JoinsAsText(CodeGenerator):
+    """Makes `a ~ b` pass each side through the `string` filter, so that it appears as it does when printed."""
+
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        for join in list(node.find_all(nodes.Concat)):
+            join.nodes = [nodes.Filter(side, "string", [], [], None, None, lineno=side.lineno) for side in join.nodes]
+        node.set_environment(self.environment)
+        super().visit_Template(node, frame)
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
     """Checks the clock whenever a template prints a value, reads a field or calls a function."""
 
+    code_generator_class = _JoinsAsText
     intercepted_binops = frozenset({"*", "**"})
     concat = staticmethod(join_within_limit)
 
