@@ -77,6 +77,7 @@ def test_an_empty_form_can_be_copied_only_if_it_validates(builder, project):
     ("assertion_type", "fields"),
     [
         ("regex", {"value": "(unclosed"}),
+        ("contains", {"value": "ok", "turn": "0"}),
         ("contains", {"value": "ok", "turn": "first"}),
         ("rubric_judge", {"rubric": "Kind.", "threshold": "101"}),
         ("rubric_judge", {"rubric": "Kind.", "template": "pii"}),

@@ -112,7 +112,8 @@ def _tiles(comparison: Comparison) -> list[Tile]:
         tiles.append(Tile("Net change", f"{signed(change.points)} points", f"95% CI {change.interval}"))
     compared = f"from {_rate(before)}, over {count(after.total, 'case')}"
     tiles.append(Tile("Pass rate", _rate(after), compared))
-    tiles.append(Tile("Cost", phrases.money(after.total_cost_usd), f"from {phrases.money(before.total_cost_usd)}"))
+    if after.total_cost_usd is not None:
+        tiles.append(Tile("Cost", phrases.money(after.total_cost_usd), f"from {phrases.money(before.total_cost_usd)}"))
     tiles.append(Tile("Mean latency", latency(after.avg_latency_ms), f"from {latency(before.avg_latency_ms)}"))
     return tiles
 
