@@ -62,6 +62,7 @@ def test_a_runs_card_reads_without_scripts(visit, sample):
     expect(run.locator(".checks li", has_text="budget")).to_contain_text("≤ $1.00")
     assert page.locator("#worst a").all_inner_texts() == ["twice"]
     expect(page.locator("#worst li")).to_contain_text("regressed")
+    expect(page.locator("#worst li")).to_contain_text("I was charged twice for order 41")
     expect(page.locator("#worst li")).to_contain_text("fields: ")
     assert run.locator(".worst a").all_inner_texts() == ["vague", "down-1", "down-2"]
     expect(page.locator(".patch .added").last).to_contain_text("Be brief.")

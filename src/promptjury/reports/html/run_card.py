@@ -31,7 +31,8 @@ class CaseLine(NamedTuple):
     name: str
     state: str
     link: str
-    origin: str
+    note: str
+    """Its run, where there are several, and its input."""
     reason: str
     other_reasons: str
 

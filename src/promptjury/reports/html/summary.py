@@ -5,17 +5,21 @@ from typing import NamedTuple
 
 from promptjury.common.values import clip, count
 from promptjury.model.run import Report, Run
-from promptjury.reports.cases import reasons
+from promptjury.reports.cases import case_input, reasons
 from promptjury.reports.edits import Passage
 from promptjury.reports.html.links import view_link, web_address
 from promptjury.reports.html.run_card import CaseLine, RunCard, Span, outcome_bar, run_card
 from promptjury.reports.html.views.parts import Shift, dotted, shift
 from promptjury.reports.overview import Edit, Finding, Overview, RunRow
+from promptjury.reports.transcripts import one_line
 
 _CASES_SHOWN = 8
 _FEWEST_CASES_SHOWN = 5
 _PASSAGES_SHOWN = 4
 _REASON_LENGTH = 300
+_INPUT_LENGTH = 80
+_SHORT_DIFF_LENGTH = 600
+_SHORT_DIFF_LINES = 10
 _DIFF_LINES = {"+": "added", "-": "removed"}
 
 
@@ -43,6 +47,8 @@ class EditView(NamedTuple):
     passages: list[Passage]
     more: int
     diff: list[DiffLine]
+    shows_diff: bool
+    """The whole diff is unfolded, because it is short or because no word changed."""
 
 
 class SummaryView(NamedTuple):
@@ -101,11 +107,14 @@ def _run_line(row: RunRow, index: int) -> RunLine:
 
 def _case_line(finding: Finding, index: int, origin: str = "") -> CaseLine:
     lines = reasons(finding.result, finding.state)
+    result = finding.result
+    # A case with no id of its own is named by its input already.
+    own_words = one_line(case_input(result), _INPUT_LENGTH) if result.name == result.id else ""
     return CaseLine(
-        name=finding.result.name,
+        name=result.name,
         state=finding.state,
-        link=view_link("cases", index, case=finding.result.id),
-        origin=origin,
+        link=view_link("cases", index, case=result.id),
+        note=dotted([part for part in (origin, own_words) if part]),
         reason=clip(lines[0], _REASON_LENGTH),
         other_reasons=clip(dotted(lines[1:]), _REASON_LENGTH),
     )
@@ -155,7 +164,9 @@ def _edit_view(edit: Edit, edit_count: int) -> EditView:
     suites = ", ".join(dict.fromkeys(run.suite for run in edit.runs))
     passages = edit.passages[: max(_PASSAGES_SHOWN // edit_count, 1)]
     diff = [DiffLine(_diff_line_kind(line), line) for line in edit.diff.splitlines()]
-    return EditView(clip(suites, 120), passages, len(edit.passages) - len(passages), diff)
+    is_short = edit_count == 1 and len(edit.diff) <= _SHORT_DIFF_LENGTH and len(diff) <= _SHORT_DIFF_LINES
+    more = len(edit.passages) - len(passages)
+    return EditView(clip(suites, 120), passages, more, diff, shows_diff=is_short or not passages)
 
 
 def _diff_line_kind(line: str) -> str:

@@ -114,7 +114,7 @@ def _case_line(line: CaseLine) -> Markup:
     return element(
         "li",
         _badge(line.state.replace(" ", "_"), line.state),
-        element("div.case-name", _link(line.name, line.link), " ", element("small", line.origin)),
+        element("div.case-name", _link(line.name, line.link), " ", element("small", line.note)),
         element("p", line.reason, element("small", line.other_reasons), title=line.reason),
     )
 
@@ -133,7 +133,7 @@ def _edit(edit: EditView) -> Markup:
         parts += [_passage(passage) for passage in passages]
     title = f"The whole diff, with {edit.more:,} more" if edit.more else "The whole diff"
     patch = element("pre.patch", [element(f"span.{line.kind}", f"{line.text}\n") for line in edit.diff])
-    diff = element("details.fold", element("summary", title), patch, open=not edit.passages)
+    diff = element("details.fold", element("summary", title), patch, open=edit.shows_diff)
     return element("div.edit", parts, diff)
 
 
