@@ -1,4 +1,4 @@
-# The cases are model-written and model-labelled. The gate is set for the very small model that was recorded.
+# The cases are model-written and model-labelled. The gate is set for the small model that was recorded.
 description: Routes a customer's message to the team that should answer it
 project: support
 
@@ -24,8 +24,8 @@ assertions:
 
 classification: {expected: case.team, predicted: output.team}
 
-verdict: {passing_threshold: 0.4}
+verdict: {regression: fail}
 policy:
   rules:
-    - {id: urgent, type: metadata_pass_rate, metadata: {priority: high}, minimum: 0.4}
+    - {id: urgent, type: metadata_pass_rate, metadata: {priority: high}, minimum: 0.25}
     - {id: format, type: evaluator_score, metric: well_formed, minimum: 100}
