@@ -55,7 +55,8 @@ def test_a_plugin_that_quotes_it_where_the_message_is_shortened(project, raises)
     assert_hidden(project)
 
 
-def test_a_variable_that_only_sounds_secret_changes_no_answer(project, monkeypatch):
-    monkeypatch.setenv("CACHE_KEY", "support-tickets")
-    project.suite(cases=[{"id": "a", "q": "ok support-tickets"}])
-    assert project.run().cases["a"]["attempts"][0]["output"] == "ok support-tickets"
+@pytest.mark.parametrize(("name", "value"), [("CACHE_KEY", "support-tickets"), ("AUTH_URL", "https://id.example.com")])
+def test_a_variable_that_only_sounds_secret_changes_no_answer(project, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    project.suite(cases=[{"id": "a", "q": f"ok {value}"}])
+    assert project.run().cases["a"]["attempts"][0]["output"] == f"ok {value}"

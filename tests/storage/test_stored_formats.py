@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from support.agents import calls, tool_messages
 from support.project import REPOSITORY
 
 CHANGES = {"kept": "unchanged", "broken": "regressed", "down": "not_compared"}
@@ -22,6 +23,14 @@ def holds(new, old):
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
+def echo(call):
+    if call["model"] == "judge":
+        return {"score": 90}
+    if "tools" in call and not tool_messages(call):
+        return calls(("look_up", {}))
+    return call.last
+
+
 def each_change(outcome):
     return {name: case["change"] for name, case in outcome.cases.items()}
 
@@ -35,7 +44,7 @@ def test_a_report_and_the_history_give_back_every_field(project, source):
 
 def test_a_stored_run_is_retried_from_its_snapshot(project):
     shutil.rmtree(project.root / "evals")
-    project.server.answer = lambda call: {"score": 90} if call["model"] == "judge" else call.last
+    project.server.answer = echo
     assert each_change(project.cli("retry", "latest")) == CHANGES | {"down": "unchanged"}
 
 

@@ -43,9 +43,10 @@ def register_environment() -> None:
             register_private(password)
         if not names_a_secret(name) or value.startswith("/"):
             continue
-        # CACHE_KEY=support-tickets names no secret, and hiding those words would change answers.
+        # CACHE_KEY=support-tickets and AUTH_URL=https://example.com hold no secret. Hiding them would change answers.
         is_words = re.fullmatch(r"[a-z_ -]+", value)
-        if is_words:
+        is_plain_url = "://" in value and not _RANDOM_RUN.search(value)
+        if is_words or is_plain_url:
             register_private(value.strip())
         else:
             register_secret(value.strip())

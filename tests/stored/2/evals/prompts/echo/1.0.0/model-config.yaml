@@ -1,0 +1,2 @@
+provider: local
+model: m
