@@ -166,3 +166,42 @@ def test_a_removed_suite_never_sits_under_a_plain_heading(project):
     comment = project.cli("report", "latest", "--format", "markdown").out
     assert "passed, but what is tested has changed" in comment
     assert "1 suite removed" in comment
+
+
+def trade_a_case(project, suite):
+    """An edit of `suite` that breaks one case and fixes five. No other suite's answers change."""
+
+    def answer(call):
+        name, wording, question = call.last.split()
+        failing = {"old": ("q1", "q2", "q3", "q4", "q5"), "new": ("q0",)}[wording]
+        return "no" if name == suite and question in failing else "ok"
+
+    project.server.answer = answer
+    return project.run("--baseline", "main")
+
+
+def test_a_green_run_states_its_net_change_once_on_the_first_screen(project):
+    edit_three_suites(project, {"a": 0}, verdict={"passing_threshold": 0.5})
+    verdict, change = trade_a_case(project, "a").out.splitlines()[:2]
+    assert verdict == "PASSED  a mixed result against main"
+    assert change.startswith("Pass rate against main: +33.3 points")
+    assert change.endswith("1 regressed, 5 fixed.")
+
+
+def test_a_green_run_that_broke_a_case_comes_before_those_where_nothing_changed(project):
+    edit_three_suites(project, {"a": 0, "b": 0}, verdict={"passing_threshold": 0.5})
+    table = trade_a_case(project, "b").out.partition("\nRun ")[2]
+    assert table.index("b (local/m)") < table.index("a (local/m)")
+
+
+def test_changed_words_keep_their_line_breaks(project):
+    project.suite(template="Answer.\n{{q}}")
+    project.commit()
+    project.suite(template="Answer.\nExamples:\n\n  one\n  two\n{{q}}")
+    assert "  {+Examples:\n    one\n    two+}\n" in project.run("--baseline", "main").out
+    assert "<ins><b>Examples:<br>one<br>two</b></ins>" in project.read("promptjury-report/summary.md")
+
+
+def test_a_long_list_of_added_lines_is_cut():
+    diff = "@@ -0,0 +1,40 @@\n" + "\n".join(f"+{number}" for number in range(40))
+    assert changes(diff) == [(None, "added", "0\n1\n2\n3\n4\n5 …")]

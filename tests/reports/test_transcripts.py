@@ -1,6 +1,7 @@
 """Long transcripts and trajectories in the text reports."""
 
 import pytest
+from support.agents import calls, script
 
 APPLICATION = """
 def answer(request):
@@ -28,3 +29,12 @@ def test_the_difference_stays_in_view(console):
     assert "[30 other calls]" in console
     assert console.count("[58 steps that both sides share]") == 2
     assert 'app.py: SEAT = [-"12A"-] {+"9C"+}' in console
+
+
+def test_a_result_is_put_down_to_its_own_tool_when_the_server_uses_an_id_again(project):
+    project.server.answer = script(calls(("look", {})), calls(("refund", {})), "Done.")
+    tools = [{"name": name, "parameters": {"type": "object"}, "returns": f"{name}ed"} for name in ("look", "refund")]
+    project.suite(prompt={"template": "{{q}}", "tools": tools})
+    console = project.run().out
+    assert "look returns looked" in console
+    assert "refund returns refunded" in console

@@ -63,7 +63,7 @@ def _lines(overview: Overview) -> Iterator[Line]:
 def _verdict(overview: Overview) -> Line:
     status = overview.report.status
     heading = status.upper() + overview.heading.removeprefix(status)
-    separator = "  " if overview.heading == status else ": "
+    separator = "  " if overview.heading == status else "; "
     return [Styled(heading, overview.tone), separator, overview.answer]
 
 
@@ -108,7 +108,8 @@ def _worse_cases(overview: Overview) -> Iterator[Line]:
 def _passage(passage: Passage) -> Line:
     """The marks are those of `git diff --word-diff`."""
     line: list[str | Styled] = [f"  {passage.file}: " if passage.file else "  "]
-    for kind, text in passage.pieces:
+    for kind, lines in passage.pieces:
+        text = lines.replace("\n", "\n    ")
         words = text.rstrip()
         if kind == "removed":
             line.append(Styled(f"[-{words}-]", kind))

@@ -16,13 +16,14 @@ _WORD = rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*"
 _CONTEXT_WORDS = 6
 _CHANCE_MATCH_LENGTH = 3
 """A word such as "the" between two changes is shown as changed too, so that they read as one."""
-_PIECE_LENGTH = 200
+_PIECE_LENGTH = 300
+_PIECE_LINES = 6
 
 
 class Piece(NamedTuple):
     kind: Literal["kept", "removed", "added"]
     text: str
-    """It ends with a space where the original does."""
+    """It keeps the original's line breaks, and ends with a space or a line break where the original does."""
 
 
 class Passage(NamedTuple):
@@ -68,8 +69,8 @@ def _replacements(diff: str) -> Iterator[tuple[str | None, str, str]]:
         for is_changed, group in groupby(hunk, key=lambda line: line.startswith(("-", "+"))):
             if is_changed:
                 lines = list(group)
-                old = " ".join(line[1:] for line in lines if line.startswith("-"))
-                new = " ".join(line[1:] for line in lines if line.startswith("+"))
+                old = "\n".join(line[1:] for line in lines if line.startswith("-"))
+                new = "\n".join(line[1:] for line in lines if line.startswith("+"))
                 yield file, old, new
 
 
@@ -110,5 +111,9 @@ def _around_changes(pieces: list[Piece]) -> Iterator[list[Piece]]:
 
 
 def _piece(kind: Literal["kept", "removed", "added"], words: list[str]) -> Piece:
-    text = re.sub(r"\s+", " ", "".join(words))
+    """Blank lines and indents are dropped, and a long piece is cut."""
+    text = re.sub(r"\s+", lambda space: "\n" if "\n" in space[0] else " ", "".join(words))
+    lines = text.rstrip().split("\n")
+    if len(lines) > _PIECE_LINES:
+        text = "\n".join(lines[:_PIECE_LINES]) + " … "
     return Piece(kind, text if len(text) <= _PIECE_LENGTH else clip(text, _PIECE_LENGTH) + " ")

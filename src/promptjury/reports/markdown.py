@@ -107,7 +107,7 @@ def _first_screen(overview: Overview, room: int) -> Iterator[str]:
     if len(overview.runs) > 1:
         rows = [_run_row(row) for row in overview.rows[:_RUNS_ON_FIRST_SCREEN]]
         yield markup.table(("Run", "Verdict", "Passed", "Change", "Notes"), rows)
-        yield _more(len(overview.rows) - len(rows), "better run")
+        yield _more(len(overview.rows) - len(rows), "more run")
     if overview.worse_cases:
         yield from _worse_cases(overview)
     for edit in overview.edits[:_EDITS_ON_FIRST_SCREEN]:
@@ -143,12 +143,15 @@ def _worse_cases(overview: Overview) -> Iterator[str]:
 def _passage(passage: Passage) -> str:
     parts = [f"{code(passage.file)}:"] if passage.file else []
     for kind, text in passage.pieces:
+        words = "<br>".join(map(prose, text.rstrip().split("\n")))
         if kind == "removed":
-            parts.append(f"<del>{prose(text)}</del>")
+            parts.append(f"<del>{words}</del>")
         elif kind == "added":
-            parts.append(f"<ins><b>{prose(text)}</b></ins>")
+            parts.append(f"<ins><b>{words}</b></ins>")
         else:
-            parts.append(prose(text))
+            parts.append(words)
+        if text.endswith("\n"):
+            parts.append("<br>")
     return "✏️ " + " ".join(parts)  # the mark keeps a line such as "1. Be brief" from starting a list
 
 

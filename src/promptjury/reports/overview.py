@@ -25,6 +25,9 @@ MOST_CASES = 50
 Tone = Literal["passed", "failed", "warning", "ungated"]
 _URGENCY = {"failed": 0, "inconclusive": 1, "passed": 2, "ungated": 2}
 _TONES: dict[str, Tone] = {"passed": "passed", "failed": "failed", "inconclusive": "warning", "ungated": "ungated"}
+_MAIN_CHECKS = ("regression", "calibration", "passing_threshold")
+"""The first of these that a green run has speaks for it."""
+_OUTCOMES = {"better": "better than", "mixed": "a mixed result against", "unknown": "no clear regression against"}
 
 
 class Finding(NamedTuple):
@@ -104,7 +107,7 @@ class Overview:
         status = self.report.status
         deciding = [run for run in self.runs if run.status == status]
         if len(self.runs) < 2:
-            return self.runs[0].reason if self.runs else "no suite ran"
+            return _answer_of(self.runs[0]) if self.runs else "no suite ran"
         regressed = [run.comparison.regressed for run in deciding if run.comparison and _regressions_fail(run)]
         if regressed:
             others = len(deciding) - len(regressed)
@@ -183,6 +186,17 @@ class Overview:
         return list(dict.fromkeys(warning for run in self.runs for warning in run_warnings(run)))
 
 
+def _answer_of(run: Run) -> str:
+    """A green run leaves its net change to the line that follows, and its other checks to its figures."""
+    if run.status != "passed":
+        return run.reason
+    comparison = _decided_comparison(run)
+    if comparison and comparison.gating and (comparison.regressed or comparison.unconfirmed or comparison.fixed):
+        return f"{_OUTCOMES.get(comparison.outcome, 'no regression against')} {phrases.baseline_name(comparison)}"
+    reasons = {check.type: check.reason for check in run.checks if check.status == "passed"}
+    return next((reasons[kind] for kind in _MAIN_CHECKS if kind in reasons), run.reason)
+
+
 def find_cases(run: Run) -> RunFindings:
     """Reads the run's results once, and only if some case can be a finding."""
     counts: Counter[CaseState] = Counter()
@@ -207,8 +221,8 @@ def run_warnings(run: Run) -> Iterator[str]:
     if comparison and comparison.status == "failed" and not comparison.gating:
         yield f"{phrases.title(run)} got worse, but its regressions are only reported: {comparison.reason}."
     if comparison and comparison.status == "passed" and comparison.regressed:
-        broken = count(comparison.regressed, "case")
-        yield f"{broken} broke in {phrases.title(run)}. That is allowed, because the change fixed {comparison.fixed:,}."
+        regressed = f"{count(comparison.regressed, 'case')} regressed in {phrases.title(run)}"
+        yield f"{regressed}. That is allowed, because the change fixed {comparison.fixed:,}."
     if why := why_not_compared(run):
         yield f"{run.suite} was not compared: {phrases.sentence(why)}"
     for how in run.comparison.loosened if run.comparison else ():
@@ -247,10 +261,11 @@ def why_not_compared(run: Run) -> str | None:
     return None
 
 
-def _urgency(run: Run) -> tuple[int, bool, float, float]:
+def _urgency(run: Run) -> tuple[int, bool, bool, float, float]:
     net_change = run.comparison.net_change if run.comparison else None
     points = net_change.points if net_change else 0
-    return _URGENCY[run.status], not _got_worse(run), points, run.summary.pass_rate
+    broke_a_case = bool(run.comparison and (run.comparison.regressed or run.comparison.unconfirmed))
+    return _URGENCY[run.status], not _got_worse(run), not broke_a_case, points, run.summary.pass_rate
 
 
 def _row(run: Run) -> RunRow:

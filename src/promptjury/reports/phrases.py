@@ -72,7 +72,7 @@ def measures(run: Run) -> list[str]:
     if run.calls.spent_usd is not None and run.calls.spent_usd != summary.total_cost_usd:
         shown.append(f"spent now {money(run.calls.spent_usd)}")
     if summary.avg_latency_ms is not None:
-        shown.append(f"mean latency {milliseconds(summary.avg_latency_ms)} over {count(summary.timed, 'call')}")
+        shown.append(f"mean latency {milliseconds(summary.avg_latency_ms)} over {count(summary.timed, 'attempt')}")
     return shown
 
 
@@ -97,7 +97,9 @@ def changed_cases(*comparisons: Comparison) -> str:
         "fixed": sum(each.fixed for each in comparisons),
         "not compared": sum(sum(each.not_compared.values()) for each in comparisons),
     }
-    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "no case broke or was fixed"
+    return (
+        ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "no case regressed or was fixed"
+    )
 
 
 def changes(comparison: Comparison) -> str:
@@ -151,5 +153,5 @@ def _side_figures(side: Summary) -> dict[str, str]:
     if side.total_cost_usd is not None:
         shown["cost"] = money(side.total_cost_usd)
     if side.avg_latency_ms is not None:
-        shown["mean latency"] = f"{milliseconds(side.avg_latency_ms)} over {count(side.timed, 'call')}"
+        shown["mean latency"] = f"{milliseconds(side.avg_latency_ms)} over {count(side.timed, 'attempt')}"
     return shown

@@ -33,14 +33,16 @@ def steps(attempt: Attempt) -> list[str]:
 
 
 def _message_steps(messages: tuple[Message, ...]) -> Iterator[str]:
-    tools = {call.id: call.name for message in messages for call in message.tool_calls if call.id}
+    tools: dict[str | None, str] = {}  # filled as it goes, because many servers use the same ids at every step
     for message in messages:
         if message.role == "tool":
-            tool = tools.get(message.tool_call_id or "", "the tool")
+            tool = tools.get(message.tool_call_id, "the tool")
             yield f"{tool} {'fails with' if message.is_error else 'returns'} {message.content}"
         elif message.content:
             yield f"{message.role}: {message.content}"
         for call in message.tool_calls:
+            if call.id:
+                tools[call.id] = call.name
             yield f"{message.role} calls {call_text(call)}"
 
 
