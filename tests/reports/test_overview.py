@@ -205,3 +205,11 @@ def test_changed_words_keep_their_line_breaks(project):
 def test_a_long_list_of_added_lines_is_cut():
     diff = "@@ -0,0 +1,40 @@\n" + "\n".join(f"+{number}" for number in range(40))
     assert changes(diff) == [(None, "added", "0\n1\n2\n3\n4\n5 …")]
+
+
+def test_a_case_that_is_named_by_its_input_is_quoted_in_the_console(project):
+    for wording in ("ok", "no"):
+        project.suite(template=wording + " {{q}}", cases=[{"q": "Where is my parcel?"}])
+        if wording == "ok":
+            project.commit()
+    assert '"Where is my parcel?" regressed: ' in project.run("--baseline", "main").out

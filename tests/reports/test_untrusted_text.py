@@ -1,6 +1,8 @@
 """Text from cases, models and tools stays text in every report, and `--omit-outputs` leaves none of it."""
 
 import re
+import zlib
+from base64 import b64decode
 from xml.etree import ElementTree
 
 import cmarkgfm
@@ -18,6 +20,11 @@ PRIVATE = (
     "private_reply",
 )
 TEXT_REPORTS = ("console.txt", "summary.md", "annotations.txt", "junit.xml")
+
+
+def unpacked(page):
+    blocks = re.findall(r'data-block="[^"]+">([^<]+)<', page)
+    return "".join(zlib.decompress(b64decode(block)).decode() for block in blocks)
 
 
 @pytest.fixture
@@ -71,10 +78,12 @@ def test_markup_in_names_transcripts_slices_and_reasons_stays_text(agent):
 def test_omit_outputs_leaves_no_input_in_a_name_and_no_step_of_a_transcript(agent, afterwards):
     if afterwards:
         agent.run("--baseline", "main")
+        assert "private_reply" in unpacked(agent.read("promptjury-report/index.html"))
         outcome = agent.cli("report", "latest", "--out", "shared", "--omit-outputs")
     else:
         outcome = agent.run("--baseline", "main", "--out", "shared", "--omit-outputs")
     assert "regressed" in agent.read("shared/summary.md")
     written = {file.name: file.read_text(encoding="utf-8") for file in (agent.root / "shared").iterdir()}
+    written["the page's data"] = unpacked(written["index.html"])
     written["printed"] = outcome.out + outcome.err
     assert [(name, word) for name, text in written.items() for word in PRIVATE if word in text] == []

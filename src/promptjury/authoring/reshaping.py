@@ -26,7 +26,7 @@ class Reshaping:
         name = name.strip()
         if not equals_sign or not all(name.split(".")):
             hint = "Write FIELD=CEL, as in --map question=request.text."
-            raise Problem(f"`--map {mapping}` names no field to fill", hint)
+            raise Problem(f"`--map {mapping}` needs a field, an `=` and an expression", hint)
         for other in self._fields:
             if f"{name}.".startswith(f"{other}.") or other.startswith(f"{name}."):
                 raise Problem(f"`--map` fills `{min(name, other)}` twice", "Keep one of the two.")
@@ -51,7 +51,8 @@ class Reshaping:
             return True
         keep = _evaluated("--where", self._where, row)
         if not isinstance(keep, bool):
-            raise Problem(f"`--where` gives {quote(keep)}", "Write a comparison, which gives true or false.")
+            hint = "Write a condition, as in --where 'rating < 3'."
+            raise Problem(f"`--where` gives {quote(keep)}, and must give true or false", hint)
         return keep
 
     def apply(self, row: Node) -> Node:

@@ -101,7 +101,10 @@ def _worse_cases(overview: Overview) -> Iterator[Line]:
     for run, result, state in named:
         place = f" in {phrases.title(run)}" if len(overview.runs) > 1 else ""
         reason = one_line(cases.reasons(result, state)[0], cases.BRIEF_REASON_LENGTH)
-        yield [f"  {one_line(result.name, _CELL_LENGTH)} ", Styled(state, state), f"{place}: {reason}"]
+        name = one_line(result.name, _CELL_LENGTH)
+        if " " in name:  # it would run into the rest of the sentence
+            name = f'"{name}"'
+        yield [f"  {name} ", Styled(state, state), f"{place}: {reason}"]
     yield from _more(overview.worse_count - len(named), "more case")
 
 
