@@ -127,7 +127,7 @@ def test_a_dry_run_gives_the_most_calls_that_a_run_then_makes(model):
 def test_a_dry_run_of_an_agent_gives_a_range_as_its_transcripts_may_be_long(model):
     tools = [{"name": "look", "parameters": {"type": "object"}, "returns": "nothing"}]
     model.prompt("new", prompt={"template": "new {{q}}", "tools": tools, "max_steps": 3})
-    assert "usually about 29 to 87 calls in all" in model.check("--dry-run").out
+    assert "usually about 29 to 63 calls in all" in model.check("--dry-run").out
 
 
 def test_fresh_samples_count_toward_the_budget_and_resuming_repeats_none(model):

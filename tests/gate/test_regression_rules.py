@@ -274,5 +274,5 @@ def test_real_edits_of_a_prompt_for_gpt_4(model, prompt, code, verdict):
     assert outcome.code == code
     assert outcome.run["comparison"]["outcome"] == verdict
     if verdict == "better":
-        assert "+3.3 points (95% CI +1.0 to +5.7): 20 fixed, 6 broken" in outcome.run["reason"]
+        assert "+3.3 points (95% CI +1.0 to +5.7): 20 fixed, 6 regressed" in outcome.run["reason"]
         assert Counter(changes(outcome).values()) == {"fixed": 20, "regressed": 6}

@@ -9,6 +9,8 @@ from promptjury.gate.trends import TrendResult, TrendTest
 from promptjury.model.gate import RegressionRules
 from promptjury.model.run import Run
 
+FIRST_RUN_CALLS = 2
+"""One plain run for each side. A `max_calls` of this asks for no fresh samples."""
 DEFAULT_MAX_CALLS = 12
 SMALLEST_BUDGET_CASES = 20
 """By default a smaller suite may make as many calls as one of this size, as a case needs the same samples in any."""
@@ -29,8 +31,8 @@ def share_false_alarms(runs: Iterable[Run]) -> None:
 def most_fresh_pairs(rules: RegressionRules, cases: int) -> int:
     """What `max_calls` leaves after the first run of both sides. Cached replies count, so a rerun decides alike."""
     if rules.max_calls is None:
-        return (DEFAULT_MAX_CALLS - 2) * max(cases, SMALLEST_BUDGET_CASES) // 2
-    return int((rules.max_calls - 2) * cases / 2)
+        return (DEFAULT_MAX_CALLS - FIRST_RUN_CALLS) * max(cases, SMALLEST_BUDGET_CASES) // 2
+    return int((rules.max_calls - FIRST_RUN_CALLS) * cases / 2)
 
 
 def next_draws(assessor: Assessor, most_pairs: int, shards: int = 1) -> WantedPairs:

@@ -20,6 +20,7 @@ FIXES_ALPHA = 0.02
 MANY_FLIPS = 30
 _CLEARLY = 2.5
 """In standard errors."""
+_SPOT_CHECKS = 4
 _SMALL_SUITE = 60
 _NARROW = 1.5
 """A loss is narrow if this many more fixed cases would account for it."""
@@ -70,6 +71,10 @@ class Assessor:
         self.concerns: list[Concern] = [self.whole_suite, *self.parts, *self.scores, *self.increases]
         self.suspects = [concern for concern in self.concerns if concern.is_suspect()]
 
+    @property
+    def compares_more_than_passes(self) -> bool:
+        return bool(self.increases) or any(score.can_fail for score in self.scores)
+
     def alpha_of(self, concern: Concern) -> float:
         """Its share of the false alarms. A concern that the first run did not raise is not tested, and needs none."""
         if concern is self.whole_suite:
@@ -77,22 +82,34 @@ class Assessor:
         others = sum(suspect is not self.whole_suite for suspect in self.suspects)
         return OTHER_ALPHA / self.runs_compared / max(others, 1)
 
+    def test_of(self, concern: Concern, *, final: bool) -> TrendResult:
+        return TrendTest(concern.trend, self.alpha_of(concern), concern.is_too_much, final).run()
+
     def assess(self, *, final: bool = False) -> Assessment:
         """With `final`, no more samples will come."""
-        trends = {
-            concern: TrendTest(concern.trend, self.alpha_of(concern), concern.is_too_much, final).run()
-            for concern in self.suspects
-        }
+        trends = {concern: self.test_of(concern, final=final) for concern in self.suspects}
         down = settle(self.down, CASES_ALPHA / self.runs_compared)
         found = Assessment(down, settle(self.up, FIXES_ALPHA), trends, final)
-        if not self._is_clearly_better():
+        if not self._is_clearly_better() or self._fixes_look_like_drift():
             self._weigh_broken_against_fixed(found)
+        elif found.regressed:
+            found.probes = {case.position: 1 for case in self._spot_checks() if not case.fresh}
         critical = _unsettled(flip for flip in found.down if flip.case.critical)
         found.pending = critical + [flip for flip in found.pending if not (flip.case.critical and flip.case.went_down)]
         return found
 
     def _is_clearly_better(self) -> bool:
         return self.whole_suite.trend.first.standard_errors <= -_CLEARLY
+
+    def _spot_checks(self) -> list[CaseEvidence]:
+        """A few fixed cases from all over the suite, which are run again before the fixes may excuse a broken case."""
+        step = max(len(self.up) // _SPOT_CHECKS, 1)
+        return self.up[::step][:_SPOT_CHECKS]
+
+    def _fixes_look_like_drift(self) -> bool:
+        """The baseline now passes the cases too, so the model has improved since its failures were cached."""
+        passes = sum(case.fresh[0].base.status == "passed" for case in self._spot_checks() if case.fresh)
+        return passes >= _SPOT_CHECKS - 1
 
     def _weigh_broken_against_fixed(self, found: Assessment) -> None:
         lost = total_size(found.down, "confirmed")

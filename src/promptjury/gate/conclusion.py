@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from promptjury.common.values import count, some_of
 from promptjury.gate.assessment import Assessment, Assessor
 from promptjury.gate.concerns import Concern
-from promptjury.gate.flips import Flip
+from promptjury.gate.flips import FIRST_PAIRS, Flip
 from promptjury.gate.trends import Losses
 from promptjury.model import figures
 from promptjury.model.comparison import BrokenRule, Comparison, ComparisonOutcome, ScoreChange
@@ -90,16 +90,32 @@ class Conclusion:
 
         if errored := [flip for flip in pending if flip.state == "errored"]:
             doubts.append(_naming(f"the fresh samples of {count(len(errored), 'changed case')} errored", errored))
-        # A case that has looked broken in only some of its samples is reported as unconfirmed instead.
-        if unfinished := [flip for flip in pending if flip.state == "open" and flip.size == 1]:
+        # Unless it is critical, a case that looked broken in only some of its samples is reported as unconfirmed.
+        unfinished = [
+            flip
+            for flip in pending
+            if flip.state == "open" and (flip.size == 1 or (flip.case.critical and flip.case.went_down))
+        ]
+        if unfinished:
             cases = count(len(unfinished), "changed case")
             doubts.append(_naming(f"`max_calls` left too few calls to confirm {cases}", unfinished))
         for concern, trend in self.found.trends.items():
             if trend.state == "errored" and not errored:
                 doubts.append(f"too many of the fresh samples for {concern.subject} errored")
-            elif trend.state == "open" and not trend.rounds and not unfinished:
-                doubts.append(f"`max_calls` left too few calls to check {concern.subject}")
+            elif not unfinished and self._ran_out_of_calls_for(concern):
+                doubts.append(f"`max_calls` left too few calls to check {concern.subject}, which looks worse")
         return doubts
+
+    def _ran_out_of_calls_for(self, concern: Concern) -> bool:
+        """Its test wanted more samples, and those that it got leave it looking worse."""
+        trend = self.found.trends[concern]
+        if trend.state == "open" and not trend.rounds:
+            return True
+        if self.assessor.test_of(concern, final=False).state != "open":
+            return False
+        if self._first_run_shows(concern) and trend.state == "open":
+            return True
+        return concern.is_too_much(concern.trend.first) and concern.trend.first_run_repeats()
 
     def unchecked(self) -> list[str]:
         """What a reader must know to trust a comparison that did not fail."""
@@ -107,7 +123,7 @@ class Conclusion:
         comparison = self.comparison
         unfinished = [concern for concern, trend in self.found.trends.items() if trend.state in ("open", "errored")]
         if comparison.screen_only and (comparison.unconfirmed or unfinished):
-            notes.append("The changed cases could not be run again, so a small regression may have been missed.")
+            notes.append("The changed cases could not be run again, so a regression may have been missed.")
         elif unfinished:
             subjects = some_of([concern.subject for concern in unfinished])
             notes.append(f"Sampling ended before it had settled whether {subjects} got worse.")
@@ -115,15 +131,22 @@ class Conclusion:
         change = comparison.net_change
         is_close = comparison.unconfirmed or any(trend.ran_every_case for trend in self.found.trends.values())
         if change and change.points < 0 and is_close:
-            notes.append(f"The result is close: a drop of up to {-change.interval[0]:g} points cannot be ruled out.")
-
-        drifted = [flip for flip in self.found.down if flip.state == "cleared" and not flip.better_passes]
-        if len(drifted) >= max(_FEWEST_THAT_SUGGEST_DRIFT, 2 * len(self.found.up)):
-            notes.append(
-                f"{count(len(drifted), 'case')} that passed on the baseline at first failed there when run again. "
-                "The model may have changed since its replies were cached; `--cache refresh` renews them."
-            )
+            notes.append(f"A drop in the pass rate of up to {-change.interval[0]:g} points cannot be ruled out.")
         return notes
+
+    def signs_of_drift(self) -> list[str]:
+        """The net change comes from the first run, so it misleads where the baseline's cached replies are stale."""
+        down = self.found.down
+        up = self.found.up
+        now_fail = sum(flip.state == "cleared" and not flip.better_passes for flip in down)
+        now_pass = sum(flip.worse_passes == flip.pairs >= FIRST_PAIRS for flip in up)
+        if now_fail >= max(_FEWEST_THAT_SUGGEST_DRIFT, 2 * len(up)):
+            sign = f"{count(now_fail, 'case')} that passed on the baseline at first failed there when run again."
+        elif now_pass >= max(_FEWEST_THAT_SUGGEST_DRIFT, 2 * len(down)):
+            sign = f"{count(now_pass, 'case')} that failed on the baseline at first passed there when run again."
+        else:
+            return []
+        return [f"{sign} The model may have changed since its replies were cached; `--cache refresh` renews them."]
 
     def outcome_of_a_pass(self) -> ComparisonOutcome:
         comparison = self.comparison
@@ -134,9 +157,17 @@ class Conclusion:
             return "better"
         if comparison.regressed or (comparison.unconfirmed and comparison.fixed >= comparison.unconfirmed):
             return "mixed"
-        if comparison.unconfirmed and comparison.screen_only:
+        if comparison.screen_only and (comparison.unconfirmed or self._unsettled_concerns()):
             return "unknown"
         return "better" if self._scores_that_rose() or is_preferred else "same"
+
+    def _unsettled_concerns(self) -> list[Concern]:
+        """Those whose loss would break a rule, if samples had shown that it is not chance."""
+        return [
+            concern
+            for concern, trend in self.found.trends.items()
+            if trend.state in ("open", "errored") and concern.is_too_much(concern.trend.first)
+        ]
 
     def _scores_that_rose(self) -> list[ScoreChange]:
         """None of them count where another score clearly fell."""
@@ -152,6 +183,8 @@ class Conclusion:
         cases = self.assessor.cases
         if all(case.same_request for case in cases):
             return f"no regression against {baseline}; every request is the same"
+        if comparison.outcome == "unknown":
+            return f"no clear regression against {baseline}; {self._what_may_be_chance()}, but that may be chance"
         if not (comparison.regressed or comparison.unconfirmed or comparison.fixed):
             if not any(case.first.base.status == "passed" for case in cases):
                 return f"no regression against {baseline}; it passes no case under today's assertions either"
@@ -162,16 +195,20 @@ class Conclusion:
             if comparison.preference:
                 return f"better than {baseline}; {comparison.preference.reason}"
 
-        counts = f"{comparison.fixed:,} fixed, {comparison.regressed:,} broken"
+        counts = f"{comparison.fixed:,} fixed, {comparison.regressed:,} regressed"
         if comparison.unconfirmed:
             counts += f", {comparison.unconfirmed:,} unconfirmed"
         verdicts = {
             "better": "better than",
             "mixed": "a mixed result against",
-            "unknown": "no clear regression against",
         }
         verdict = verdicts.get(comparison.outcome, "no regression against")
         return f"{verdict} {baseline}; {figures.difference(comparison.net_change)}: {counts}"
+
+    def _what_may_be_chance(self) -> str:
+        if unconfirmed := self.comparison.unconfirmed:
+            return f"{count(unconfirmed, 'case')} went from pass to fail"
+        return f"{self._unsettled_concerns()[0].subject} looks worse"
 
 
 def _naming(reason: str, flips: list[Flip]) -> str:

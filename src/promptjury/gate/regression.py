@@ -101,6 +101,7 @@ class ComparisonTally:
             comparison.outcome = conclusion.outcome_of_a_pass()
             comparison.reason = conclusion.reason_of_a_pass()
             comparison.unchecked = conclusion.unchecked()
+        comparison.unchecked += conclusion.signs_of_drift()
 
     def _why_inconclusive(self, conclusion: Conclusion) -> str | None:
         comparison = conclusion.comparison
@@ -114,6 +115,8 @@ class ComparisonTally:
 
         first_losses = list(conclusion.assessor.whole_suite.trend.first.by_case.values())
         doubts = self._uncompared.doubts(first_losses, compared) + conclusion.doubts()
+        if conclusion.assessor.compares_more_than_passes:
+            doubts += self._uncompared.doubts_about_figures(compared)
         if comparison.preference and comparison.preference.outcome == "unknown":
             doubts.append(comparison.preference.reason)
         if doubts:

@@ -87,6 +87,17 @@ class Trend:
             return None
         return before - after
 
+    def first_run_repeats(self) -> bool:
+        """Whether the changed cases that were run again lost about as much again."""
+        first_net = 0.0
+        fresh_net = 0.0
+        for case, first_loss in self.first.by_case.items():
+            fresh_loss = mean(self.loss(pair) for pair in case.fresh)
+            if fresh_loss is not None:
+                first_net += first_loss
+                fresh_net += fresh_loss
+        return fresh_net >= _SHARE_THAT_REPEATS * first_net
+
     @property
     def unit(self) -> float:
         """The size of a typical change. It is 1 where the measure is pass or fail."""

@@ -20,12 +20,15 @@ class Uncompared:
         """Cases that may have regressed, by what happened to them. Any one of them is a reason not to pass."""
         self._lasting: Counter[str] = Counter()
         """Cases that no rerun would settle. A few must not block every change, but many could hide a bad one."""
+        self._passed_with_base_error = 0
 
     def add(self, result: CaseResult, base: BaseResult, *, critical: bool) -> None:
         self.reasons[_reason(result, base)] += 1
         errors = [attempt.error for attempt in base.attempts if attempt.error]
         if errors and not self.base_error:
             self.base_error = _end_of(errors[0])
+        if result.status == "passed" and base.status == "errored" and not base.skipped:
+            self._passed_with_base_error += 1
         if result.status == "passed" or base.status == "failed" or base.same_request:
             return
         lasting = self._doubtful if critical else self._lasting
@@ -52,6 +55,13 @@ class Uncompared:
             if most_are_missing or could_be_significant:
                 doubtful = doubtful + self._lasting
         return [f"{count(cases, 'case')} {what}" for what, cases in doubtful.items()]
+
+    def doubts_about_figures(self, compared: int) -> list[str]:
+        """A case that passes now did not break, but its score, cost or latency may still have got worse."""
+        if self._passed_with_base_error <= compared:
+            return []
+        cases = count(self._passed_with_base_error, "case")
+        return [f"the baseline errored on {cases}, which leaves too few to compare scores, cost or latency"]
 
 
 def _reason(result: CaseResult, base: BaseResult) -> str:

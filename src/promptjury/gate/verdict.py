@@ -170,8 +170,11 @@ def _cause(checks: list[Check]) -> str:
     cause = first.reason
     if first.id not in (_REGRESSION, _THRESHOLD, "calibration"):
         cause = f"rule {first.id}: {cause}"
-    if len(checks) > 1:
-        cause += f" (and {count(len(checks) - 1, 'more check')})"
+    others = len(checks) - 1
+    if others and first.status == "failed":
+        cause += f" (and {count(others, 'more check')} failed)"
+    elif others and first.status == "inconclusive":
+        cause += f" (and {count(others, 'more check')} could not be decided)"
     return cause
 
 

@@ -3,7 +3,7 @@
 from promptjury.calls.call_id import Stage
 from promptjury.common.tasks import for_each, together
 from promptjury.comparison.pairing import LiveBase
-from promptjury.comparison.sampling import most_fresh_pairs, next_draws
+from promptjury.comparison.sampling import FIRST_RUN_CALLS, most_fresh_pairs, next_draws
 from promptjury.gate.assessment import Assessor
 from promptjury.gate.evidence import CaseEvidence, Evidence, WantedPairs, sample_of
 from promptjury.gate.outcomes import case_outcome
@@ -21,11 +21,11 @@ async def sample_further(runner: Runner) -> str | None:
     if run.comparison is None or not isinstance(runner.base, LiveBase):
         return None
     rules = run.gate.regression_rules
-    most_pairs = most_fresh_pairs(rules, run.summary.total)
-    if not most_pairs:
+    if rules.max_calls == FIRST_RUN_CALLS:
         run.comparison.screen_only = True
         return None
 
+    most_pairs = most_fresh_pairs(rules, run.summary.total)
     assessor = Assessor(_compared_cases(runner), rules, run.comparison.runs_compared)
     drawer = _Drawer(runner, runner.base, run.comparison, {case.position: case for case in assessor.cases})
     shards = run.shard.count if run.shard else 1

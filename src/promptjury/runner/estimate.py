@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from promptjury.calls.cache import Cache
 from promptjury.calls.client import ModelClient
 from promptjury.calls.pool import Connection, Pool
@@ -12,12 +14,13 @@ from promptjury.common.values import as_text, count
 from promptjury.comparison.sampling import most_fresh_pairs
 from promptjury.comparison.variants import BaseProjects
 from promptjury.grading.definitions import models_needed
+from promptjury.model.attempt import Attempt
 from promptjury.model.messages import Reply, Request, Usage
 from promptjury.model.results import CaseResult
 from promptjury.model.run import Run
 from promptjury.model.suite import Case, Suite
 from promptjury.model.transcript import total_cost
-from promptjury.model.variant import Variant
+from promptjury.model.variant import Baseline, Variant
 from promptjury.project.project import Project
 from promptjury.providers import Provider
 from promptjury.providers.errors import CallError
@@ -122,32 +125,47 @@ async def _add_plan(estimate: Estimate, plan: Plan) -> None:
     try:
         for run, snapshot in plan.runs:
             runner = await Runner.open(run, snapshot, Results(Path("/dev/null")), services)
+            base_suite = _with_tool_loop_of(snapshot.baseline, snapshot.suite)
             differing = []
             for position in positions_of(run, snapshot):
                 result = await runner.run_case(position, plan.options.cache)
                 if not replay:
-                    _add_later_calls(estimate, project, snapshot.suite, result)
+                    _add_later_calls(estimate, project, snapshot.suite, base_suite, result)
                 if result.base and result.base.attempts:
                     differing.append(snapshot.suite.cases[position])
             if differing and not replay:
                 _add_preference_calls(estimate, project, snapshot.suite, len(differing))
                 if isinstance(snapshot.baseline, Variant):
-                    _add_fresh_calls(estimate, run, snapshot.suite, differing)
+                    _add_fresh_calls(estimate, run, snapshot.suite, base_suite, differing)
             estimate.cached += run.calls.cached + run.calls.replayed
     finally:
         await services.aclose()
 
 
-def _add_later_calls(estimate: Estimate, project: Project, suite: Suite, result: CaseResult) -> None:
+def _with_tool_loop_of(baseline: Baseline | None, suite: Suite) -> Suite:
+    """The baseline may take more steps than today's prompt does."""
+    if not isinstance(baseline, Variant):
+        return suite
+    prompt = replace(suite.prompt, handlers=baseline.prompt.handlers, max_steps=baseline.prompt.max_steps)
+    return replace(suite, prompt=prompt)
+
+
+def _add_later_calls(estimate: Estimate, project: Project, suite: Suite, base_suite: Suite, result: CaseResult) -> None:
     """The calls that would follow the replies which the dry run did not get."""
     case = suite.cases[result.position]
-    attempts = result.attempts + (result.base.attempts if result.base else [])
-    unanswered = sum(attempt.error is not None for attempt in attempts)
+    unanswered = _unanswered(result.attempts)
     estimate.further_steps += unanswered * (most_calls(suite, case) - 1)
+    if result.base and (on_base := _unanswered(result.base.attempts)):
+        unanswered += on_base
+        estimate.further_steps += on_base * (most_calls(base_suite, case) - 1)
     asked = _usage(Request("", result.messages))
     usage = Usage(asked.input_tokens + asked.output_tokens + _JUDGE_INSTRUCTION_TOKENS, _OUTPUT_TOKENS)
     for judge in models_needed(suite, case) * unanswered:
         _add_judge_call(estimate, project, judge, usage)
+
+
+def _unanswered(attempts: list[Attempt]) -> int:
+    return sum(attempt.error is not None for attempt in attempts)
 
 
 def _add_preference_calls(estimate: Estimate, project: Project, suite: Suite, cases: int) -> None:
@@ -165,10 +183,10 @@ def _add_judge_call(estimate: Estimate, project: Project, judge: str, usage: Usa
     estimate.add_cost(project.provider(judge), judge.partition("/")[2], usage)
 
 
-def _add_fresh_calls(estimate: Estimate, run: Run, suite: Suite, differing: list[Case]) -> None:
+def _add_fresh_calls(estimate: Estimate, run: Run, suite: Suite, base_suite: Suite, differing: list[Case]) -> None:
     samples = run.sampling.samples
     judge_calls = [len(models_needed(suite, case)) for case in differing]
-    further_steps = [most_calls(suite, case) - 1 for case in differing]
+    further_steps = [max(most_calls(suite, case), most_calls(base_suite, case)) - 1 for case in differing]
     longest = 1 + max(further_steps) + max(judge_calls)
     most = 2 * most_fresh_pairs(run.gate.regression_rules, run.summary.total) * samples * longest
     plain_run = samples * (len(differing) + sum(judge_calls))
