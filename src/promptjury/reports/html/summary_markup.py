@@ -141,7 +141,8 @@ def _passage(passage: Passage) -> Markup:
     words: list[Child] = []
     for piece in passage.pieces:
         if piece.kind in _WORD_TAGS:
-            words += [element(_WORD_TAGS[piece.kind], piece.text.rstrip()), " "]
+            changed = piece.text.rstrip()
+            words += [element(_WORD_TAGS[piece.kind], changed), piece.text.removeprefix(changed) or " "]
         else:
             words.append(piece.text)
     return element("p.passage", words)
