@@ -25,9 +25,7 @@ MOST_CASES = 50
 Tone = Literal["passed", "failed", "warning", "ungated"]
 _URGENCY = {"failed": 0, "inconclusive": 1, "passed": 2, "ungated": 2}
 _TONES: dict[str, Tone] = {"passed": "passed", "failed": "failed", "inconclusive": "warning", "ungated": "ungated"}
-_MAIN_CHECKS = ("regression", "calibration", "passing_threshold")
-"""The first of these that a green run has speaks for it."""
-_OUTCOMES = {"better": "better than", "mixed": "a mixed result against", "unknown": "no clear regression against"}
+_OUTCOMES = {"better": "better than", "mixed": "a mixed result against", "same": "no regression against"}
 
 
 class Finding(NamedTuple):
@@ -187,14 +185,14 @@ class Overview:
 
 
 def _answer_of(run: Run) -> str:
-    """A green run leaves its net change to the line that follows, and its other checks to its figures."""
-    if run.status != "passed":
-        return run.reason
+    """Where cases changed, a green run's reason gives the net change. The overview has its own line for that."""
     comparison = _decided_comparison(run)
-    if comparison and comparison.gating and (comparison.regressed or comparison.unconfirmed or comparison.fixed):
-        return f"{_OUTCOMES.get(comparison.outcome, 'no regression against')} {phrases.baseline_name(comparison)}"
-    reasons = {check.type: check.reason for check in run.checks if check.status == "passed"}
-    return next((reasons[kind] for kind in _MAIN_CHECKS if kind in reasons), run.reason)
+    if run.status != "passed" or not comparison or not comparison.gating:
+        return run.reason
+    cases_changed = comparison.regressed or comparison.unconfirmed or comparison.fixed
+    if cases_changed and comparison.outcome in _OUTCOMES:
+        return f"{_OUTCOMES[comparison.outcome]} {phrases.baseline_name(comparison)}"
+    return run.reason
 
 
 def find_cases(run: Run) -> RunFindings:
