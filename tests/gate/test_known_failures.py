@@ -117,3 +117,11 @@ def test_accept_changes_only_the_suite_that_is_named(model):
     model.project.cli("accept", "c0", "--reason", "Later", "--suite", "evals/other.eval.yaml")
     assert "known_failures" in model.project.read("evals/other.eval.yaml")
     assert "known_failures" not in model.project.read("evals/s.eval.yaml")
+
+
+def test_accept_never_changes_a_prompt_that_ends_the_file(project):
+    text = "cases: [{id: a}]\nassertions: [{type: contains, value: x}]\nprompt:\n  template: |\n    Say ok"
+    project.write("evals/s.eval.yaml", text)
+    outcome = project.cli("accept", "a", "--reason", "Not yet")
+    assert "End the file with a line break" in outcome.err
+    assert project.read("evals/s.eval.yaml") == text

@@ -11,6 +11,7 @@ from promptjury.common.text import decode
 from promptjury.common.values import as_text
 from promptjury.loading.datasets.delimited import read_csv
 from promptjury.loading.datasets.tables import TableReader
+from promptjury.syntax.parsing import parse
 
 
 def appended(old: bytes, path: str, rows: Rows, *, key: str | None = None) -> bytes:
@@ -22,6 +23,9 @@ def appended(old: bytes, path: str, rows: Rows, *, key: str | None = None) -> by
     original = decode(old)
     text = original.replace("\r\n", "\n").replace("\r", "\n")
     if text and not text.endswith("\n"):
+        if suffix in ("yaml", "yml") and parse(text, path).value != parse(text + "\n", path).value:
+            message = f"`{path}` ends inside a block of text, which adding to the file would change"
+            raise Problem(message, "End the file with a line break, and write `|-` if the text must have none.")
         text += "\n"
     if suffix in ("jsonl", "ndjson"):
         text += "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
