@@ -65,7 +65,8 @@ def test_an_installed_copy_runs_a_suite_and_has_every_template(way, clone, venv,
 def test_make_demo_sets_itself_up_and_says_where_the_report_is(clone):
     said = sh("make", "demo", f"PYTHON={sys.executable}", "ARGS=--format markdown", cwd=clone)
     assert "promptjury: passed" in said
-    assert Path(re.search(r"(?m)^Open (.*)", said)[1]).is_file()
+    assert Path(re.search(r"Accepted: (.*)", said)[1]).is_file()
+    assert Path(re.search(r"Refused: +(.*)", said)[1]).is_file()
     assert git(clone, "status", "--porcelain") == ""
 
 

@@ -83,4 +83,6 @@ def test_every_metric_agrees_with_a_plain_reading_of_real_replies(real):
         }
         reply = judged["judges"][0]["reply"]
         score = json.loads(reply)["score"] if reply.rstrip().endswith("}") else -1
-        assert (judged["score"], judged["passed"]) == ((score, score >= 80) if 0 <= score <= 100 else (None, False))
+        is_on_the_scale = score == 0 or 1 <= score <= 100  # between 0 and 1, the judge has used a scale of its own
+        assert judged["score"] == (score if is_on_the_scale else None)
+        assert judged["passed"] == (is_on_the_scale and score >= 80)

@@ -15,7 +15,7 @@ _CRASH_EXIT_CODE = 3
 
 
 def main() -> None:
-    gc.set_threshold(5000, 10, 100)  # most of what lives long is modules and cases, which form no garbage
+    gc.set_threshold(50_000, 10, 100)  # most of what lives long is modules and cases, which form no garbage
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     _make_streams_take_any_text()
     try:

@@ -54,7 +54,11 @@ def _children(suite: junit_xml.TestSuite) -> str:
     element: Element = suite.build_xml_doc()
     for testcase in element.iter("testcase"):  # junit-xml leaves out a time of zero, which some readers need
         testcase.set("time", f"{float(testcase.get('time', 0)):.3f}")
-    return "".join(tostring(child, encoding="unicode") + "\n" for child in element)
+    fragment = Element(None)  # type: ignore[type-var]  # ElementTree writes only the children of a nameless element
+    for child in element:
+        child.tail = "\n"
+        fragment.append(child)
+    return tostring(fragment, encoding="unicode")
 
 
 def _properties(run: Run) -> dict[str, str]:

@@ -12,7 +12,6 @@ from msgspec import Struct
 from promptjury.calls.cache import CacheMode
 from promptjury.calls.recording import Recorder, Replay, read_recording
 from promptjury.common.problems import Invalid, Problem
-from promptjury.comparison.baselines import find_baselines
 from promptjury.comparison.recordings import base_recording
 from promptjury.comparison.sampling import share_false_alarms
 from promptjury.model.snapshot import Snapshot
@@ -65,6 +64,8 @@ def make_plan(project: Project, targets: Sequence[str], options: Options, *, nee
         raise
     baselines = None
     if options.baseline:
+        from promptjury.comparison.baselines import find_baselines
+
         baselines = find_baselines(project, Store(project.root / FOLDER), options.baseline, suites)
     runs = list(plan(project, suites, options, baselines))
     notices = baselines.notices() if baselines else []
