@@ -13,6 +13,9 @@ BYTES = 64 * MIB
 ITEM_BYTES = 16
 """The memory counted for one item of a list or map. A character counts as one byte."""
 
+_UNTIMED_SECONDS = 0.001
+"""Most evaluations end within this, and never read the CPU clock, which takes a system call."""
+
 T = TypeVar("T")
 
 
@@ -51,8 +54,8 @@ class Budget:
 
     def __enter__(self) -> None:
         self.bytes = BYTES
-        self.deadline = _CLOCK.now() + SECONDS
-        self.next_check = perf_counter() + SECONDS
+        self.deadline: float | None = None
+        self.next_check = perf_counter() + _UNTIMED_SECONDS
         self._token = _CURRENT.set(self)
 
     def __exit__(self, *_: object) -> None:
@@ -61,6 +64,8 @@ class Budget:
 
 def seconds_left(spent_elsewhere: float = 0.0) -> float:
     budget = _CURRENT.get()
+    if budget.deadline is None:
+        budget.deadline = _CLOCK.now() + SECONDS - _UNTIMED_SECONDS
     budget.deadline -= spent_elsewhere
     left = budget.deadline - _CLOCK.now()
     if left <= 0:

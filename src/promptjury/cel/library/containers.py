@@ -5,7 +5,7 @@ from typing import Any
 
 from promptjury.cel.budget import ITEM_BYTES, allocate, timed
 from promptjury.cel.library.comparisons import equal
-from promptjury.cel.library.overloads import define, from_cel_python
+from promptjury.cel.library.overloads import define
 from promptjury.cel.values import as_integer, look_up, show
 from promptjury.common.values import MISSING, count
 
@@ -37,7 +37,7 @@ def _joined_lists(*lists: Sequence[Any]) -> list[Any]:
     return joined
 
 
-define("size .size", "string|bytes|list|map -> int", from_cel_python("size", int))
+define("size .size", "string|bytes|list|map -> int", len)
 define("_[_]", "list int|uint|double -> any", _item)
 define("_[_]", "map string|bool|int|uint|double -> any", _entry)
 define("_in_", "any list -> bool", lambda wanted, items: any(equal(wanted, item) for item in timed(items)))
