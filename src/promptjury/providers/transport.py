@@ -19,6 +19,7 @@ from promptjury.providers.faults import Cause, Fault, http_fault
 from promptjury.providers.replies import parse_json, too_large
 
 CONNECT_SECONDS = 10
+_CALLS_FOR_ONE_THREAD = 64
 _SOCKET_GRACE_SECONDS = 0.5
 
 Signer = Callable[[httpx.Request], object]
@@ -43,7 +44,8 @@ class Transport:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._pools = {timeout: _open_pool(timeout)}
+        self._pools = {(timeout, False): _open_pool(timeout, multithreaded=False)}
+        self._in_flight = 0
 
     async def send(
         self,
@@ -56,14 +58,13 @@ class Transport:
         sign: Signer | None = None,
     ) -> HttpReply:
         """The whole of a successful reply, streamed or not. Raises Fault for any other."""
-        timeout = timeout or self._timeout
-        if timeout not in self._pools:
-            self._pools[timeout] = _open_pool(timeout)
+        pool = self._pool(timeout or self._timeout)
+        self._in_flight += 1
         try:
             request = httpx.Request(method, _parse_url(url), headers=headers, content=body)
             if sign:
                 sign(request)
-            response = await self._pools[timeout].handle_async_request(request)
+            response = await pool.handle_async_request(request)
             reply = HttpReply(response.headers, await _read_body(response))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise _unreachable(url, error) from None
@@ -71,6 +72,8 @@ class Transport:
             raise Fault(Cause.REJECTED, f"the request cannot be sent: {_root_cause(error)}") from None
         except (httpx.HTTPError, PyreqwestError) as error:
             raise Fault(Cause.TRANSIENT, f"the connection broke: {_root_cause(error)}") from None
+        finally:
+            self._in_flight -= 1
         if not response.is_success:
             raise http_fault(response.status_code, reply.headers, reply.content)
         return reply
@@ -79,9 +82,17 @@ class Transport:
         for pool in self._pools.values():
             await pool.aclose()
 
+    def _pool(self, timeout: float) -> HttpxTransport:
+        """One network thread is the cheapest. With many calls in flight, requests would queue on it behind replies."""
+        multithreaded = self._in_flight >= _CALLS_FOR_ONE_THREAD
+        if (timeout, multithreaded) not in self._pools:
+            self._pools[timeout, multithreaded] = _open_pool(timeout, multithreaded=multithreaded)
+        return self._pools[timeout, multithreaded]
 
-def _open_pool(timeout: float) -> HttpxTransport:
+
+def _open_pool(timeout: float, *, multithreaded: bool) -> HttpxTransport:
     builder = ClientBuilder().follow_redirects(False).user_agent(f"promptjury/{VERSION}")
+    builder = builder.runtime_multithreaded(multithreaded)
     builder = builder.connect_timeout(timedelta(seconds=CONNECT_SECONDS))
     # Cancelling a call leaves its socket open and the server at work. Only this timeout closes the socket.
     builder = builder.timeout(timedelta(seconds=timeout + _SOCKET_GRACE_SECONDS))
