@@ -43,8 +43,8 @@ define("_!=_", "any any -> bool", lambda left, right: not equal(left, right))
 _not = from_cel_python("!_", bool)
 define("!_", "bool -> bool", lambda value: _not(BoolType(value)))
 
-for _name in ("_<_", "_<=_", "_>_", "_>=_"):
+for _name, _operator in {"_<_": operator.lt, "_<=_": operator.le, "_>_": operator.gt, "_>=_": operator.ge}.items():
     _relation = from_cel_python(_name, bool)
-    define(_name, "int|uint|double int|uint|double -> bool", partial(compare_numbers, _relation))
+    define(_name, "int|uint|double int|uint|double -> bool", partial(compare_numbers, _operator))
     for _kind in ("bool", "string", "bytes", "timestamp", "duration"):
         define(_name, f"{_kind} {_kind} -> bool", _relation)
