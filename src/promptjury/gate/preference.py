@@ -12,7 +12,6 @@ from promptjury.gate.statistics import wilson
 from promptjury.model.figures import percent, rounded
 from promptjury.model.preference import Preference
 from promptjury.model.results import CaseResult
-from promptjury.model.summary import Check
 from promptjury.model.transcript import total_cost
 
 DEFAULT_ALPHA = 0.025
@@ -62,7 +61,9 @@ class PreferenceTally:
 
     def _conclude(self, preference: Preference) -> None:
         """An errored pair might have gone either way, so a conclusion must hold whichever way it went."""
-        wins, losses, errored = preference.wins, preference.losses, preference.errored
+        wins = preference.wins
+        losses = preference.losses
+        errored = preference.errored
         if self._is_ahead(losses, wins + errored):
             preference.outcome = "worse"
         elif self._is_ahead(wins, losses + errored):
@@ -83,16 +84,6 @@ class PreferenceTally:
             tail += ways
             ways = ways * (tosses - heads) // (heads + 1)
         return Fraction(tail, 2**tosses) <= self._alpha
-
-
-def preference_check(preference: Preference) -> Check:
-    """Only a loss that chance does not explain fails."""
-    check = Check(id="prefer", type="prefer", status="passed", measured=preference.win_rate, reason=preference.reason)
-    if preference.outcome == "worse":
-        check.status = "failed"
-    elif preference.outcome == "unknown":
-        check.status = "inconclusive"
-    return check
 
 
 def _describe(preference: Preference) -> str:

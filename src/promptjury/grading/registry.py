@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from promptjury.common.problems import Problem, suggest
 from promptjury.grading.equivalents import promptfoo_equivalent
@@ -98,8 +98,3 @@ def _suggest_type(name: str) -> str:
     if words != name.replace("-", "_") and words in METRICS:
         return f"Write `type: {words}` with `negate: true`."
     return suggest(name, METRICS)
-
-
-def metric_schemas() -> dict[str, dict[str, Any]]:
-    """The JSON Schema of each type's keys."""
-    return {name: metric_class.model_json_schema() for name, metric_class in sorted(METRICS.items())}

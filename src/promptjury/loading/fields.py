@@ -28,7 +28,8 @@ def fields_read_by_suite(suite: Suite) -> set[str]:
         names |= _names(uses_in(suite.conversation.user.goal))
     if prefer := suite.gate.regression_rules.prefer:
         names |= _names(uses_in(prefer.rubric))
-    if isinstance(critical := suite.gate.regression_rules.critical, str):
+    critical = suite.gate.regression_rules.critical
+    if isinstance(critical, str):
         names |= fields_read_by(critical)
     return names - {"case"}
 

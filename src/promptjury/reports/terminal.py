@@ -9,7 +9,10 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _WORKFLOW_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
 """GitHub obeys `::` at the start of a line, however it is indented, and `##[` anywhere."""
 
-_RED, _GREEN, _YELLOW, _CYAN = 31, 32, 33, 36
+_RED = 31
+_GREEN = 32
+_YELLOW = 33
+_CYAN = 36
 _STYLES = {
     "passed": _GREEN,
     "added": _GREEN,
