@@ -33,7 +33,8 @@ def test_the_generated_references_are_fresh():
 def test_the_manifest_reference_names_every_key(project):
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     for name in ("suite", "config"):
-        schema = json.loads(project.cli("schema", name).out)
+        # A process of its own, because other tests add plugins to this one.
+        schema = json.loads(project.process("schema", name).out)
         keys = {key for each in (schema, *schema["$defs"].values()) for key in each["properties"] if key.islower()}
         assert {key for key in keys if not re.search(rf"[`. {{]{key}[`:]", manual)} <= {
             "$schema",

@@ -1,5 +1,8 @@
 """Using the metrics outside a suite."""
 
+import asyncio
+from collections.abc import Coroutine
+from contextlib import closing
 from typing import Any
 
 from promptjury.api.loading import open_project
@@ -33,17 +36,34 @@ def get_metric(name: str) -> type[Metric]:
 
 def evaluate(subject: str | Context, assertion: dict[str, Any], *, root: FilePath = ".") -> AssertionResult:
     """Grade a text, or a Context, by one assertion. A judge uses the providers of the project at `root`."""
-    return run_sync(evaluate_async(subject, assertion, root=root))
+    checked, context = _read(subject, assertion)
+    if checked.needs_caller:
+        return run_sync(_grade_with_calls(checked, context, root))
+    return run_sync(checked.evaluate(context), run=_run_on_bare_loop)
 
 
 async def evaluate_async(subject: str | Context, assertion: dict[str, Any], *, root: FilePath = ".") -> AssertionResult:
+    checked, context = _read(subject, assertion)
+    if checked.needs_caller:
+        return await _grade_with_calls(checked, context, root)
+    return await checked.evaluate(context)
+
+
+def _read(subject: str | Context, assertion: dict[str, Any]) -> tuple[Assertion, Context]:
     load_installed_plugins()
     if not isinstance(subject, str | Context):
         raise Problem(f"a {type(subject).__name__} cannot be graded", "Give the output's text, or a Context.")
-    checked = Assertion(assertion)
     context = Context(subject) if isinstance(subject, str) else subject
-    if not checked.needs_caller:
-        return await checked.evaluate(context)
+    return Assertion(assertion), context
+
+
+def _run_on_bare_loop(grading: Coroutine[Any, Any, AssertionResult]) -> AssertionResult:
+    """A check that makes no call leaves nothing to clean up, and `asyncio.run`'s cleanup takes longer than it does."""
+    with closing(asyncio.new_event_loop()) as loop:
+        return loop.run_until_complete(grading)
+
+
+async def _grade_with_calls(checked: Assertion, context: Context, root: FilePath) -> AssertionResult:
     project = open_project(root)
     client = ModelClient()
     caller = Caller(client, project, project, CallId("", "", ""), "off", Calls())
