@@ -241,3 +241,14 @@ def test_braces_in_a_schemas_description_are_sent_as_written(project, descriptio
     project.run()
     received = project.server.calls[0]["response_format"]["json_schema"]["schema"]
     assert received["properties"]["description"]["description"] == description
+
+
+def test_an_edit_to_an_included_file_is_a_new_version_of_the_prompt(project):
+    project.write("evals/word.j2", "ok")
+    project.suite(template="{% include 'word.j2' %}")
+    project.commit()
+    before = project.run().run["prompt_digest"]
+    project.write("evals/word.j2", "ok, edited")
+    after = project.run("--baseline", "HEAD").run
+    assert after["prompt_digest"] != before
+    assert "ok, edited" in after["comparison"]["prompt_diff"]

@@ -108,10 +108,11 @@ def _suite_digest(snapshot: Snapshot, gate: Gate, prompt_digest: str, grading_di
 
 def _prompt_content(prompt: Prompt) -> list[object]:
     """A prompt without its model and without the places where it was written."""
-    parts = []
+    parts: list[object] = []
     for part in prompt.parts:
         inputs = {name: expression.text for name, expression in (part.inputs or {}).items()}
         parts.append((part.role, part.text, part.syntax, inputs))
+        parts += part.includes
     content: list[object] = [parts, prompt.parameters, prompt.output_schema, prompt.structured_output]
     content += [prompt.tools, prompt.vars]
     if prompt.handlers or prompt.builder or prompt.tools_field:
